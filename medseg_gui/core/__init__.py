@@ -1,0 +1,1 @@
+"""What every tab shares and no window is needed for."""

@@ -1,0 +1,1 @@
+"""Readers that two or more tabs share."""

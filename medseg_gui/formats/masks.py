@@ -1,0 +1,48 @@
+"""A user's own mask, from a picture, a stack, an array or a matrix in text."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.errors import UserError, reading
+from medseg_gui.core.progress import Progress
+from medseg_gui.formats.frame_files import decode_picture
+from medseg_gui.formats.sniff import kind_of
+from medseg_gui.formats.text import decode
+from medseg_gui.formats.tiff import read_pages
+
+_MAX_BYTES = 4 * 2**30
+_MAX_TEXT_BYTES = 200 * 2**20
+
+
+def read_mask(path: Path, shape: tuple[int, ...]) -> Array:
+    """Boolean (pages, height, width) for pictures of `shape`. Zero is background."""
+    values = _read_values(path)
+    if values.shape[-3:-1] == shape[:2] and values.shape[-1] in (3, 4) and values.shape[-2:] != shape[:2]:
+        values = values[..., :3].max(axis=-1)
+    if values.shape[-2:] != shape[:2]:
+        found = " × ".join(map(str, values.shape[-2:][::-1]))
+        raise UserError(f"the mask is {found} pixels, but the picture is {shape[1]} × {shape[0]}.", path)
+    # JPEG leaves a faint halo of small values around every edge.
+    mask: Array = values > (values.max() / 2 if kind_of(path) == "jpeg" else 0)
+    return mask.reshape(-1, *shape[:2])
+
+
+def _read_values(path: Path) -> Array:
+    kind = kind_of(path)
+    if kind == "tiff":
+        return read_pages(path, _MAX_BYTES, Progress())
+    if kind == "npy":
+        with reading(path, "NumPy file"):
+            return np.asarray(np.load(path, mmap_mode="r"))
+    if path.stat().st_size > _MAX_TEXT_BYTES:
+        raise UserError(f"a mask in this form may take at most {_MAX_TEXT_BYTES // 2**20} MB.", path)
+    if kind in ("png", "jpeg", "bmp"):
+        return decode_picture(path.read_bytes(), path)
+    rows = [
+        re.split(r"[\s,;]+", line.strip(" \t,;")) for line in decode(path.read_bytes(), path).splitlines()
+    ]
+    with reading(path, "matrix of numbers"):
+        return np.array([row for row in rows if row[0][:1].isdigit()], float, ndmin=2)

@@ -1,0 +1,46 @@
+"""Video files, decoded from start to end."""
+
+import os
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.errors import UserError
+from medseg_gui.formats.sniff import VIDEO_KINDS, kind_of
+
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg would print beside our one clear line.
+
+
+def open_capture(path: Path) -> cv2.VideoCapture:
+    # FFmpeg also follows playlists to other files and hosts, so it only sees known containers.
+    capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG) if kind_of(path) in VIDEO_KINDS else None
+    if capture is None or not capture.isOpened():
+        raise UserError("this video is cut off or cannot be decoded. Export it again as AVI or MP4.", path)
+    return capture
+
+
+def frames_of(capture: cv2.VideoCapture) -> Iterator[Array]:
+    """Every remaining frame, in OpenCV's BGR order."""
+    while (decoded := capture.read())[0]:
+        yield decoded[1]
+
+
+def is_cut_off(path: Path) -> bool:
+    """Whether an AVI's or MP4's top-level chunks claim more bytes than the file has."""
+    kind, size, position = kind_of(path), path.stat().st_size, 0
+    with path.open("rb") as stream:
+        while kind in ("avi", "mp4") and position + 16 <= size:
+            stream.seek(position)
+            header = stream.read(16)
+            if kind == "avi":
+                length = struct.unpack_from("<I", header, 4)[0] + 8 if header[:4] == b"RIFF" else 0
+            else:
+                short, _, long = struct.unpack(">I4sQ", header)
+                length = long if short == 1 else short
+            if length < 8:
+                break
+            position += length
+    return position > size

@@ -1,0 +1,6 @@
+"""One folder for each tab, and the list of them."""
+
+from medseg_gui.core.contract import Modality
+from medseg_gui.modalities import cardiac
+
+MODALITIES: tuple[Modality, ...] = (cardiac.MODALITY,)

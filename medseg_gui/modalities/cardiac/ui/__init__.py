@@ -1,0 +1,1 @@
+"""The Cardiac tab on screen."""

@@ -1,0 +1,238 @@
+"""The movie with its mask, the maps, and the comparison of the published methods."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar
+
+from medseg_gui.core.agreement import dice, disagreement
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.colour_maps import display_limits, tint
+from medseg_gui.core.figure import AUTOMATIC, USER, Line, Picture
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.regions import outline
+from medseg_gui.core.report import Block, Notice, format_cell
+from medseg_gui.modalities.cardiac import figures
+from medseg_gui.modalities.cardiac.analysis import Result, masks_key
+from medseg_gui.modalities.cardiac.comparison import compare_methods, comparison_blocks
+from medseg_gui.modalities.cardiac.movie import Movie
+from medseg_gui.modalities.cardiac.report import CONFIDENT_BACKGROUND, CONFIDENT_TISSUE, confident_picture
+from medseg_gui.modalities.cardiac.settings import Annotations, Settings
+from medseg_gui.modalities.cardiac.ui.traces import TraceStrip
+from medseg_gui.widgets.blocks_view import BlocksView
+from medseg_gui.widgets.parts import STRETCH, column, holder, label, row, tooltip
+from medseg_gui.widgets.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
+from medseg_gui.widgets.timeline import Timeline
+from medseg_gui.widgets.view import Host, ModalityView
+from medseg_gui.widgets.viewer import PictureViewer
+
+_LABELS = (
+    RegionKind(
+        "Tissue label",
+        "Mark sure tissue to train the classifier.",
+        "label-outline",
+        "label",
+        True,
+        CONFIDENT_TISSUE,
+    ),
+    RegionKind(
+        "Background label",
+        "Mark sure background likewise.",
+        "label-off-outline",
+        "label",
+        False,
+        CONFIDENT_BACKGROUND,
+    ),
+)
+_PAGES = {
+    "movie": "Movie",
+    "activation": "Activation",
+    "duration": "Duration",
+    "frequency": "Frequency",
+    "comparison": "Compare methods",
+}
+_STYLES = {
+    "tint": "Mask as tint",
+    "outline": "Mask as outline",
+    "training": "Training pixels",
+    "none": "Movie only",
+}
+
+
+class View(ModalityView):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._recording: Movie | None = None
+        self._movie: Movie | None = None
+        self._limits = (0.0, 1.0)
+        self._inputs = Settings(), Annotations()
+        self._result: Result | None = None
+        self._maps: dict[str, figures.Map] = {}
+        self._showing_training = False
+        self.viewer, self.timeline, self.traces, self.comparison = (
+            PictureViewer(),
+            Timeline(),
+            TraceStrip(),
+            BlocksView(),
+        )
+        self.regions = RegionTools(
+            host, self.viewer, (REFERENCE, ADD, REMOVE), _LABELS, "Label", self.on_screen, self.timeline.go_to
+        )
+        self.side = self.regions.side
+        self.pages = QTabBar(drawBase=False, expanding=False)
+        for title in _PAGES.values():
+            self.pages.addTab(title)
+        self.mask_style = QComboBox()
+        self.mask_style.setToolTip(tooltip("How the automatic mask is shown."))
+        self.mask_style.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for name, title in _STYLES.items():
+            self.mask_style.addItem(title, name)
+        self.legend = label(role="muted")
+        self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.legend.setMinimumWidth(1)
+        player = column(row(self.regions.toolbar, STRETCH, self.mask_style), spacing=4)
+        player.addWidget(self.viewer, 1)
+        player.addLayout(column(self.legend, self.timeline, self.traces, spacing=4))
+        self._stack = QStackedWidget()
+        self._stack.addWidget(holder(player))
+        self._stack.addWidget(self.comparison)
+        self.setLayout(column(self.pages, self._stack))
+        self.setFocusProxy(self.viewer)
+        self.pages.currentChanged.connect(self._turn_page)
+        self.mask_style.currentIndexChanged.connect(self._draw)
+        self.timeline.moved.connect(self._draw)
+        self.traces.frame_chosen.connect(self.timeline.go_to)
+        self.viewer.hovered.connect(self._point_at)
+
+    @property
+    def page(self) -> str:
+        return list(_PAGES)[self.pages.currentIndex()]
+
+    def show_data(self, data: Movie | None) -> None:
+        self._recording = data
+        self.viewer.editor.stop_drawing()
+        self.comparison.show_blocks([])
+        self._show_movie(data)
+
+    def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
+        self._inputs = settings, annotations
+        self.regions.show_regions(annotations.regions)
+        self._compare()
+
+    def show_result(self, result: Result | None, final: bool) -> None:
+        if result and result.movie is not self._movie:
+            self._show_movie(result.movie)
+        self._result = result
+        if final:
+            self._maps = figures.maps_in_units(result) if result else {}
+            self.traces.show_result(result)
+        self._draw()
+
+    def on_screen(self) -> int:
+        return self.timeline.frame
+
+    def adjusting(self, setting: str | None) -> None:
+        self._showing_training = setting in ("discount", "background_discount")
+        self._draw()
+
+    def handle_key(self, event: QKeyEvent) -> bool:
+        return self.regions.handle_key(event) or self.timeline.handle_key(event)
+
+    def _show_movie(self, movie: Movie | None) -> None:
+        self._movie, self._result, self._maps = movie, None, {}
+        self.traces.show_result(None)
+        self.timeline.step(-self.timeline.frame)
+        self.timeline.set_frames(len(movie) if movie else 0)
+        if movie:
+            self._limits = display_limits(
+                movie.read(slice(None, None, len(movie) // 8 + 1), movie.shape[0] // 128 + 1), 0.2
+            )
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._movie is None:
+            self.viewer.show_picture(None)
+            self._show_over(None)
+            return
+        frame = self.timeline.frame
+        self.viewer.show_picture(
+            Picture(self._movie.read(frame), limits=self._limits, scale="Intensity (counts)")
+        )
+        self.traces.show_frame(frame)
+        if not (self._result and self._result.masks.has(frame)):
+            self._show_over(None)
+        elif self.page == "movie":
+            self._draw_mask(self._result, frame)
+        elif shown := self._maps.get(self.page):
+            median = format_cell(shown.median, shown.digits)
+            self._show_over(shown.picture(), legend=f"{shown.label}: median {median} {shown.unit}")
+        else:
+            withheld = self.page == "duration" and self._result.masks.moving
+            self._show_over(
+                None, legend="Durations are withheld, as the tissue moves." if withheld else "No map yet."
+            )
+
+    def _draw_mask(self, result: Result, frame: int) -> None:
+        style = "training" if self._showing_training else self.mask_style.currentData()
+        if style == "none":
+            self._show_over(None)
+            return
+        mask = result.masks.at(frame)
+        edge = Line(*outline(mask), AUTOMATIC, width=2)
+        if style == "training":
+            labels = result.masks.segmenter.confident(frame)
+            counts = f"{(labels > 0).sum():,} tissue (green), {(labels < 0).sum():,} background (pink)"
+            self._show_over(confident_picture(labels), edge, legend=f"Training pixels: {counts}")
+        elif result.reference and (frame in result.reference.masks or len(result.masks.bits) == 1):
+            theirs = result.reference.masks[result.reference.nearest(frame)]
+            legend = f"Dice {dice(mask, theirs):.3f}. Blue areas are automatic only, orange ones yours only."
+            self._show_over(
+                disagreement(mask, theirs), edge, Line(*outline(theirs), USER, width=1), legend=legend
+            )
+        else:
+            legend = "Blue is the automatic mask."
+            if result.reference:
+                legend += f" Yours is compared on frame {result.reference.nearest(frame) + 1}."
+            self._show_over(
+                tint((mask, AUTOMATIC), opacity=0.28) if style == "tint" else None, edge, legend=legend
+            )
+
+    def _show_over(self, overlay: Picture | Array | None, *lines: Line, legend: str = "") -> None:
+        self.viewer.show_overlay(overlay)
+        self.viewer.show_lines(lines)
+        self.legend.setText(legend)
+
+    def _turn_page(self) -> None:
+        self._stack.setCurrentIndex(self.page == "comparison")
+        self.mask_style.setEnabled(self.page == "movie")
+        self._draw()
+        self._compare()
+
+    def _compare(self) -> None:
+        if self.page != "comparison" or (recording := self._recording) is None:
+            return
+        camera, (settings, regions) = self._inputs[0].camera, masks_key(*self._inputs)
+        settings = replace(settings, method="published", window=None)
+        self.comparison.show_blocks([Notice("Comparing the methods…")])
+
+        def work(progress: Progress) -> list[Block]:
+            movie = recording.camera(camera)
+            return comparison_blocks(movie, compare_methods(movie, settings, regions, progress))
+
+        def done(blocks: list[Block]) -> None:
+            if recording is self._recording:
+                self.comparison.show_blocks(blocks)
+
+        self.host.run("Comparing methods", work, done)
+
+    def _point_at(self, row: int, column: int) -> None:
+        if self._movie is None or self.viewer.editor.drawing:
+            return
+        text = f"x {column}, y {row}: {self._movie.frames[self.timeline.frame, row, column]:g} counts"
+        if shown := self._maps.get(self.page):
+            text += (
+                f", {shown.label.lower()} {format_cell(shown.values[row, column], shown.digits)} {shown.unit}"
+            )
+        self.host.point_at(text)
+        self.traces.point_at(row, column)

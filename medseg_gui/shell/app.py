@@ -1,0 +1,51 @@
+"""Starts the window."""
+
+import gc
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from medseg_gui.core.errors import explain
+from medseg_gui.core.folders import shipped
+from medseg_gui.core.report import Notice
+from medseg_gui.shell.window import MainWindow
+
+
+def prepare(application: QApplication) -> None:
+    application.setApplicationName("MedSeg")
+    application.setStyle("Fusion")  # The native styles ignore our palette.
+    application.setWindowIcon(QIcon(str(shipped("resources") / "icon.svg")))
+    sys.setswitchinterval(0.001)  # The GUI thread waits this long for the interpreter while a job runs.
+    # A collection that starts in a worker could destroy a widget there, so the GUI thread does them all.
+    gc.disable()
+    collector = QTimer(application, interval=500)
+    collector.timeout.connect(_collect_garbage)
+    collector.start()
+
+
+def run(paths: Sequence[Path]) -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    application = QApplication(["medseg"])
+    prepare(application)
+    window = MainWindow()
+
+    def show_error(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        if isinstance(error, Exception):
+            window.notify(Notice(explain(error), "error"))
+
+    sys.excepthook = show_error
+    window.show()
+    QTimer.singleShot(50, window, lambda: window.start(paths))
+    return application.exec()
+
+
+def _collect_garbage() -> None:
+    due = [count > threshold for count, threshold in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+    if due[0]:
+        gc.collect(2 if due[2] else int(due[1]))

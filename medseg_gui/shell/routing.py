@@ -1,0 +1,53 @@
+"""Which tab a dropped file or folder belongs in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from medseg_gui.core.contract import Fit, Modality
+
+_SAMPLED = 20
+
+
+@dataclass
+class Routes:
+    opened: dict[Modality, list[Path]] = field(default_factory=dict)
+    attached: list[tuple[Modality, str, Path]] = field(default_factory=list)
+    """Files that are the value of a setting, with its name."""
+    others: dict[Modality, list[Path]] = field(default_factory=dict)
+    """Tabs that could have taken some of the files too."""
+    unknown: list[Path] = field(default_factory=list)
+
+
+def route(
+    paths: Sequence[Path], modalities: Sequence[Modality], current: Modality, has_source: bool
+) -> Routes:
+    """The current tab wins if it can open a file; otherwise the tab that suits it best."""
+    routes, attachable = Routes(), []
+    for path in paths:
+        fits = {modality: _fit(modality, path) for modality in modalities}
+        best = max(modalities, key=lambda modality: (fits[modality], modality is current))
+        chosen = current if fits[current] >= Fit.POSSIBLE else best
+        takers = [m for m in modalities if m.attaches(path) and (m is current or fits[best] < Fit.POSSIBLE)]
+        if takers:
+            attachable.append((path, takers, chosen if fits[chosen] >= Fit.POSSIBLE else None))
+        elif fits[chosen]:
+            routes.opened.setdefault(chosen, []).append(path)
+        else:
+            routes.unknown.append(path)
+        for modality in modalities:
+            if fits[modality] >= Fit.POSSIBLE and (modality is not chosen or takers):
+                routes.others.setdefault(modality, []).append(path)
+    for path, takers, opener in attachable:
+        taker = next((m for m in takers if m in routes.opened or (m is current and has_source)), None)
+        if taker is None and opener:
+            routes.opened.setdefault(opener, []).append(path)
+            routes.others[opener].remove(path)
+        else:
+            taker = taker or takers[0]
+            routes.attached.append((taker, taker.attaches(path) or "", path))
+    return routes
+
+
+def _fit(modality: Modality, path: Path) -> Fit:
+    return max(modality.recognise(file) for file in modality.expand(path)[:_SAMPLED])

@@ -1,0 +1,213 @@
+"""The main window: the tabs, and where a dropped file goes."""
+
+import importlib
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar
+
+from medseg_gui.core import workspace
+from medseg_gui.core.contract import Modality
+from medseg_gui.core.folders import user_folder
+from medseg_gui.core.report import Notice
+from medseg_gui.modalities import MODALITIES
+from medseg_gui.shell.document import Document
+from medseg_gui.shell.menus import add_menus
+from medseg_gui.shell.preferences import Preferences
+from medseg_gui.shell.routing import route
+from medseg_gui.shell.saving import Saving
+from medseg_gui.shell.status import StatusBar
+from medseg_gui.shell.tab import Tab
+from medseg_gui.widgets import dialogs, theme
+from medseg_gui.widgets.jobs import Job, Jobs
+from medseg_gui.widgets.notice_bar import NoticeBar
+from medseg_gui.widgets.parts import STRETCH, button, column, holder, row
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.preferences = Preferences()
+        theme.apply(self.preferences.theme)
+        self.jobs, self.document, self.notices = Jobs(self), Document(MODALITIES, self), NoticeBar()
+        self.saving = Saving(self.document, self.jobs, self.notices, lambda: self.tab.modality.name, self)
+        self.status = StatusBar(self.jobs)
+        self.tab_bar, self._pages = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        self.tab_bar.setObjectName("modalities")
+        self.tabs = {modality.name: Tab(modality, self.document, self.jobs) for modality in MODALITIES}
+        for tab in self.tabs.values():
+            self.tab_bar.addTab(tab.modality.title)
+            self._pages.addWidget(tab)
+            tab.open_requested.connect(self.choose_files)
+            tab.host.pointed.connect(self.status.pointer.setText)
+        self.export_button = button("Export report", lambda: self.tab.host.export_report(), primary=True)
+        buttons = button("Open…", self.choose_files), button("Save", self.saving.save), self.export_button
+        layout = column(row(self.tab_bar, STRETCH, *buttons), self.notices)
+        layout.addWidget(self._pages, 1)
+        layout.setContentsMargins(8, 2, 8, 0)
+        self.setCentralWidget(holder(layout))
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        add_menus(self)
+        self.tab_bar.currentChanged.connect(self._turn_to)
+        self.document.changed.connect(self._refresh)
+        self.document.revisited.connect(self.show_tab)
+        self.document.history.indexChanged.connect(self._show_state)
+        self.saving.opened.connect(self.show_tab)
+        self.saving.used.connect(self._remember)
+        self._show_state()
+
+    @property
+    def tab(self) -> Tab:
+        return list(self.tabs.values())[self.tab_bar.currentIndex()]
+
+    def start(self, paths: Sequence[Path]) -> None:
+        """What can wait until the window has been painted."""
+        self.saving.offer_recovery()
+        self.open_paths(paths)
+        self._warm_up()
+
+    def show_tab(self, name: str) -> None:
+        if name in self.tabs:
+            self.tab_bar.setCurrentIndex(list(self.tabs).index(name))
+        self._show_state()
+
+    def notify(self, notice: Notice) -> None:
+        self.tab.notices.post(notice)
+
+    def choose_files(self) -> None:
+        self.open_paths(
+            dialogs.files_to_open(self, "Open", f"{self.tab.modality.patterns} *{workspace.SUFFIX}")
+        )
+
+    def choose_folder(self) -> None:
+        if folder := dialogs.folder(self, "Open a folder"):
+            self.open_paths([folder])
+
+    def choose_batch(self) -> None:
+        from medseg_gui.shell.batch_dialog import apply_to_folder  # Not needed for the first paint.
+
+        inputs = dialogs.folder(self, "Apply these settings to every file in…")
+        if inputs and (output := dialogs.folder(self, "Write the results to…")):
+            apply_to_folder(self.tab, self.jobs, inputs, output)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        paths = [path.resolve() for path in paths]
+        if saved := next((path for path in paths if path.suffix.lower() == workspace.SUFFIX), None):
+            self.saving.open(saved)
+            return
+        routes = route(paths, MODALITIES, self.tab.modality, bool(self.tab.host.study.sources))
+        for modality in {*routes.opened, *(modality for modality, _, _ in routes.attached)}:
+            attached = {name: path for taker, name, path in routes.attached if taker is modality}
+            self._open_in(modality, routes.opened.get(modality, []), attached)
+        self.tab.notices.withdraw("instead")
+        if others := {modality: files for modality, files in routes.others.items() if files}:
+            actions = {
+                f"Open in {m.title} instead": partial(self._move_to, m, files) for m, files in others.items()
+            }
+            self.tab.notices.post(Notice("Another tab can open this too."), actions, topic="instead")
+        if routes.unknown:
+            path, modality = routes.unknown[0], self.tab.modality
+            cause = "no tab opens this kind of file" if path.exists() else "there is no such file"
+            text = f"{path.name}: {cause}. {modality.title} opens {modality.opens}."
+            self.tab.notices.post(Notice(text, "error"), topic="open")
+
+    def paste(self) -> None:
+        """Copied files are opened; copied text goes to a tab that takes it."""
+        clipboard = QGuiApplication.clipboard().mimeData()
+        takers = [modality for modality in (self.tab.modality, *MODALITIES) if modality.paste_suffix]
+        if clipboard and (paths := _local_paths(clipboard)):
+            self.open_paths(paths)
+        elif clipboard and clipboard.text().strip() and takers:
+            path = (
+                user_folder("pasted") / f"pasted {time.strftime('%Y-%m-%d %H.%M.%S')}{takers[0].paste_suffix}"
+            )
+            path.write_text(clipboard.text(), encoding="utf-8", newline="")
+            self._open_in(takers[0], [path], {})
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _local_paths(event.mimeData()):
+            event.setDropAction(
+                Qt.DropAction.CopyAction
+            )  # Never a move: the file manager would delete the source.
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.dragEnterEvent(event)  # type: ignore[arg-type]
+        self.open_paths(_local_paths(event.mimeData()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.jobs.stop_visible()
+        elif self.tab.workbench and not self.tab.workbench.isAncestorOf(self.focusWidget()):
+            self.tab.workbench.keyPressEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.saving.may_discard():
+            event.ignore()
+            return
+        self.jobs.shut_down()
+        self.saving.finish()
+        self.document.history.blockSignals(True)
+
+    def _open_in(self, modality: Modality, paths: list[Path], attached: dict[str, Path]) -> None:
+        host = self.tabs[modality.name].host
+        self.show_tab(modality.name)
+
+        def opened() -> None:
+            for path in paths[:10]:
+                self._remember(path)
+            if attached:
+                host.set_settings(attached)
+
+        if paths:
+            host.open(paths, opened)
+        elif host.study.sources:
+            opened()
+        else:
+            names = ", ".join(path.name for path in attached.values())
+            host.notify(
+                Notice(f"{names} belongs with a recording. Open that first, then drop this again.", "warning")
+            )
+
+    def _move_to(self, modality: Modality, paths: list[Path]) -> None:
+        host = self.tab.host
+        for index, source in reversed(list(enumerate(host.study.sources))):
+            if (source.path in paths or source.path.parent in paths) and not source.annotations:
+                host.close_source(index)
+        self._open_in(modality, paths, {})
+
+    def _turn_to(self, index: int) -> None:
+        self._pages.setCurrentIndex(index)
+        self.status.pointer.clear()
+        self._show_state()
+        self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Import the current tab's libraries while the user looks for a file."""
+        modules = [f"{self.tab.modality.package}.{name}" for name in ("engine", "ui.view")]
+        job = Job("", lambda _: list(map(importlib.import_module, modules)), lambda _: None, lambda _: None)
+        self.jobs.submit("warm up", job)
+
+    def _refresh(self, name: str) -> None:
+        self.tabs[name].refresh()
+        self._show_state()
+
+    def _remember(self, path: Path) -> None:
+        self.preferences.recent = [path, *self.preferences.recent]
+        self._show_state()
+
+    def _show_state(self) -> None:
+        path = self.document.path
+        self.setWindowTitle(f"{path.stem}[*] – MedSeg" if path else "MedSeg[*]")
+        self.setWindowModified(self.document.has_unsaved_work)
+        self.export_button.setEnabled(bool(self.tab.host.study.sources))
+
+
+def _local_paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

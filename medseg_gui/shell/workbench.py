@@ -1,0 +1,90 @@
+"""A tab with files open: their list on the left, the view in the middle, answer and settings on the right."""
+
+import importlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QSplitter
+
+from medseg_gui.core.export import SYNTHETIC
+from medseg_gui.core.report import Summary
+from medseg_gui.core.study import Inputs
+from medseg_gui.shell.analyser import Analyser
+from medseg_gui.shell.file_list import FileList
+from medseg_gui.shell.host import TabHost
+from medseg_gui.widgets.answer_panel import AnswerPanel
+from medseg_gui.widgets.parts import STRETCH, column, panel, scrolling
+from medseg_gui.widgets.settings_form import SettingsForm
+from medseg_gui.widgets.view import ModalityView
+
+
+class Workbench(QSplitter):
+    def __init__(self, analyser: Analyser, host: TabHost) -> None:
+        super().__init__()
+        self._analyser, self._host = analyser, host
+        modality = analyser.modality
+        self.view: ModalityView = importlib.import_module(f"{modality.package}.ui.view").View(host)
+        self.files, self.answer, self.form = FileList(), AnswerPanel(), SettingsForm(modality.settings)
+        self._automatic: Mapping[str, float] = {}
+        left = column(self.files, margin=10)
+        if self.view.side:
+            left.addWidget(self.view.side, 1)
+        else:
+            left.addStretch()
+        rule = QFrame(frameShape=QFrame.Shape.HLine)
+        rule.setProperty("role", "rule")
+        right = column(
+            self.answer, *filter(None, [self.view.controls]), rule, self.form, STRETCH, spacing=8, margin=10
+        )
+        for layout, stretch in (
+            (left, 0),
+            (column(self.view, margin=6), 1),
+            (column(scrolling(right), margin=1), 0),
+        ):
+            self.addWidget(panel(layout))
+            self.setStretchFactor(self.count() - 1, stretch)
+        self.widget(2).setMinimumWidth(316)  # type: ignore[union-attr]
+        self.setSizes([self.view.side_width, 800, 316])
+        self.setChildrenCollapsible(False)
+        self.setHandleWidth(6)
+        self.files.chosen.connect(host.select)
+        self.files.closed.connect(host.close_source)
+        self.files.renamed.connect(host.rename_source)
+        self.files.own_settings.toggled.connect(host.tune_one_file)
+        self.form.edited.connect(host.set_settings)
+        self.form.adjusting.connect(self.view.adjusting)
+        analyser.on_screen = self.view.on_screen
+        analyser.data_changed.connect(self._show_data)
+        analyser.inputs_changed.connect(self._show_inputs)
+        analyser.result_changed.connect(self._show_result)
+        self._show_data(None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        event.setAccepted(self._analyser.data is not None and self.view.handle_key(event))
+
+    def _show_data(self, data: Any) -> None:
+        self._automatic = {}
+        self.answer.show_summary(Summary(()))
+        self.view.show_data(data)
+        for widget in filter(None, (self.view, self.view.side, self.view.controls)):
+            widget.setEnabled(data is not None)
+        if data is not None and not self.files.list.hasFocus():
+            self.view.setFocus()
+
+    def _show_inputs(self, inputs: Inputs) -> None:
+        self.form.show_settings(inputs.settings, self._automatic)
+        if self._analyser.data is not None:
+            self.view.show_inputs(inputs.settings, inputs.annotations)
+
+    def _show_result(self, result: Any, final: bool) -> None:
+        study = self._analyser.study
+        self.view.show_result(result, final)
+        summary = Summary(()) if result is None else self._analyser.modality.engine.summarise(result)
+        if study.source and study.source.synthetic:
+            summary = replace(summary, notices=[SYNTHETIC, *summary.notices])
+        self.answer.show_summary(summary, final)
+        if final and study.source:
+            self._automatic = summary.automatic
+            self.form.show_settings(study.inputs(study.source).settings, self._automatic)

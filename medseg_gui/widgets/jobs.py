@@ -1,0 +1,131 @@
+"""Work off the GUI thread. In each lane the newest request wins, and older ones are cancelled."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from medseg_gui.core.errors import Cancelled, explain
+from medseg_gui.core.progress import Progress
+
+# A drag sends requests faster than they are answered. Each may run this long, or nothing would ever show.
+_GRACE_SECONDS = 0.06
+
+
+@dataclass(eq=False)
+class Job:
+    """All the callbacks run on the GUI thread, and none runs once the job has been cancelled."""
+
+    title: str
+    """Shown beside the progress bar. A job without one runs unseen, and the user cannot cancel it."""
+    work: Callable[[Progress], Any]
+    done: Callable[[Any], object]
+    failed: Callable[[str], object]
+    partial: Callable[[Any], object] | None = None
+    stopped: Callable[[], object] | None = None
+    """The user pressed Cancel."""
+    focus: Any = None
+    fraction: float = 0.0
+    message: str = ""
+    started: float = 0.0
+    answered: bool = False
+    cancelled: Event = field(default_factory=Event)
+
+
+class Jobs(QObject):
+    idle = Signal()
+    _called = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._pool = ThreadPoolExecutor(16, "job")
+        self._running: dict[str, Job] = {}
+        self._waiting: dict[str, Job] = {}
+        self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def visible(self) -> list[Job]:
+        jobs = {**self._running, **self._waiting}.values()
+        return [job for job in jobs if job.title and not job.cancelled.is_set()]
+
+    def submit(self, lane: str, job: Job) -> None:
+        running = self._running.get(lane)
+        if running is None:
+            self._start(lane, job)
+            return
+        self._waiting[lane] = job
+        grace = running.started + _GRACE_SECONDS - time.monotonic()
+        if running.partial and not running.answered and grace > 0:
+            QTimer.singleShot(round(1000 * grace), self, lambda: self._give_way(lane, running))
+        else:
+            running.cancelled.set()
+
+    def cancel(self, lane: str) -> None:
+        self._waiting.pop(lane, None)
+        if running := self._running.get(lane):
+            running.cancelled.set()
+
+    def stop_visible(self) -> None:
+        """What the Cancel button does."""
+        stopping = self.visible()
+        for lane, job in {**self._running, **self._waiting}.items():
+            if job in stopping:
+                self.cancel(lane)
+                if job.stopped:
+                    job.stopped()
+
+    def shut_down(self) -> None:
+        for lane in list(self._running):
+            self.cancel(lane)
+        self._pool.shutdown()
+
+    def _start(self, lane: str, job: Job) -> None:
+        self._running[lane], job.started = job, time.monotonic()
+        self._pool.submit(self._work, lane, job)
+
+    def _work(self, lane: str, job: Job) -> None:
+        def update(fraction: float, message: str) -> None:
+            job.fraction, job.message = fraction, message or job.message
+
+        def partial(value: Any) -> None:
+            self._called.emit(lambda: self._show_partial(lane, job, value))
+
+        callback: Callable[[Any], object] | None
+        try:
+            progress = Progress(update, partial if job.partial else None, job.focus, job.cancelled)
+            callback, value = job.done, job.work(progress)
+        except Cancelled:
+            callback, value = None, None
+        except Exception as error:
+            callback, value = job.failed, explain(error)
+        self._called.emit(lambda: self._finish(lane, job, callback, value))
+
+    def _call(self, call: Callable[[], None]) -> None:
+        call()
+
+    def _show_partial(self, lane: str, job: Job, value: Any) -> None:
+        if job.partial and not job.cancelled.is_set():
+            job.answered = True
+            job.partial(value)
+            self._give_way(lane, job)
+
+    def _give_way(self, lane: str, job: Job) -> None:
+        if lane in self._waiting:
+            job.cancelled.set()
+
+    def _finish(self, lane: str, job: Job, callback: Callable[[Any], object] | None, value: Any) -> None:
+        del self._running[lane]
+        if following := self._waiting.pop(lane, None):
+            self._start(lane, following)
+            callback = job.partial if callback is job.done else None
+        if callback and not job.cancelled.is_set():
+            callback(value)
+        if not self._running:
+            self.idle.emit()

@@ -1,0 +1,183 @@
+"""A report as an A4 PDF. Text is drawn as text, so nothing in it can act as markup."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QLineF, QMarginsF, QRectF, Qt
+from PySide6.QtGui import QFontMetricsF, QGuiApplication, QPageSize, QPainter, QPdfWriter, QTextOption
+
+from medseg_gui.core.figure import Figure
+from medseg_gui.core.report import DISCLAIMER, Heading, Metric, Notice, Report, Table, format_cell, in_rows
+from medseg_gui.widgets.figure_painter import font, paint_figure
+from medseg_gui.widgets.layer_painter import pen
+from medseg_gui.widgets.theme import LIGHT
+
+_MARGIN = 52.0
+_DOTS = 4  # Printer dots to a page unit. Qt places letters on whole dots, which shows at one.
+_MOST_ROWS = 300
+
+
+def start_offscreen() -> None:
+    """Qt needs an application for its fonts. Call this on the main thread where there is no window."""
+    if QGuiApplication.instance() is None:
+        QGuiApplication(["medseg", *["-platform", "offscreen"] * (sys.platform == "linux")])
+
+
+def write_pdf(report: Report, path: Path) -> None:
+    memory = QBuffer()  # QPdfWriter would not tell us of a full disk.
+    memory.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(memory)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF())
+    writer.setResolution(96 * _DOTS)
+    writer.setTitle(report.title)
+    writer.setCreator("MedSeg")
+    with QPainter(writer) as painter:
+        painter.scale(_DOTS, _DOTS)
+        _Pages(writer, painter, dict(report.record).get("Sample", "")).write(report)
+    path.write_bytes(memory.data().data())
+
+
+class _Pages:
+    def __init__(self, writer: QPdfWriter, painter: QPainter, sample: str) -> None:
+        self._writer, self._painter, self._sample = writer, painter, sample
+        self._width = writer.width() / _DOTS - 2 * _MARGIN
+        self._bottom = writer.height() / _DOTS - _MARGIN
+        self._top, self._number = _MARGIN, 1
+        self._footer()
+
+    def write(self, report: Report) -> None:
+        self._paragraph(report.title, 22, bold=True)
+        self._paragraph(f"Sample: {self._sample}", 13)
+        self._paragraph(DISCLAIMER, 10, "muted")
+        summary = report.summary
+        self._top += 6
+        self._tiles(summary.metrics)
+        if summary.agreement:
+            self._heading("Agreement with yours")
+            self._tiles(summary.agreement)
+        for block in in_rows([*summary.notices, *report.blocks]):
+            match block:
+                case list():
+                    self._figures(block)
+                case Table():
+                    self._table(block)
+                case Notice():
+                    self._paragraph(block.text, 11, "ink" if block.level == "info" else block.level)
+                case Heading():
+                    self._heading(block.text, room=200)
+                case Metric():
+                    self._paragraph(f"{block.label}: {block.text}", 11)
+        self._record([entry for entry in report.record if entry[0] != "Sample"])
+
+    def _record(self, record: Sequence[tuple[str, str]]) -> None:
+        text = "  ·  ".join(f"{name}: {value}" for name, value in record)
+        self._heading("Input and settings", room=self._measure(text, self._width, 9) + 4)
+        self._paragraph(text, 9, "muted")
+
+    def _tiles(self, metrics: Sequence[Metric]) -> None:
+        """Four to a row; a long statement takes a row of its own."""
+        for metric in (metric for metric in metrics if len(metric.text) > 40):
+            self._paragraph(metric.label, 10, "muted")
+            self._paragraph(metric.text, 15, bold=True)
+        short, width = [metric for metric in metrics if len(metric.text) <= 40], self._width / 4
+        for start in range(0, len(short), 4):
+            row = short[start : start + 4]
+            names = max(self._measure(metric.label, width - 8, 10) for metric in row)
+            values = max(self._measure(metric.text, width - 8, 14, True) for metric in row)
+            top = self._take(names + values + 8)
+            for place, metric in enumerate(row):
+                left = _MARGIN + place * width
+                self._text(QRectF(left, top, width - 8, names), metric.label, 10, "muted")
+                self._text(QRectF(left, top + names, width - 8, values), metric.text, 14, bold=True)
+
+    def _figures(self, figures: list[Figure]) -> None:
+        width = self._width / figures[0].columns
+        height = min(width * max(figure.aspect for figure in figures), self._bottom - _MARGIN - 8)
+        top = self._take(height + 8)
+        for place, figure in enumerate(figures):
+            paint_figure(
+                self._painter, figure, QRectF(_MARGIN + place * width - 4, top + 4, width, height), LIGHT
+            )
+
+    def _table(self, table: Table) -> None:
+        rows = table.rows[:_MOST_ROWS]
+        cells = [
+            list(table.columns),
+            *([format_cell(cell, table.digits)[:600] for cell in row] for row in rows),
+        ]
+        metrics = QFontMetricsF(font(10, bold=True))
+        wanted = [
+            min(260, max(map(metrics.horizontalAdvance, column))) + 12 for column in zip(*cells, strict=True)
+        ]
+        widths = [width * self._width / sum(wanted) for width in wanted]
+        numeric = [not any(isinstance(row[index], str) for row in rows) for index in range(len(widths))]
+
+        def line(texts: list[str], header: bool) -> None:
+            pairs = list(zip(texts, widths, strict=True))
+            height = max((self._measure(text, width - 8, 10, header) for text, width in pairs), default=0) + 4
+            if not header and self._top + height > self._bottom:
+                self._turn()
+                line(cells[0], True)
+            top, left = self._take(height), _MARGIN
+            for (text, width), right in zip(pairs, numeric, strict=True):
+                self._text(QRectF(left, top + 2, width - 8, height), text, 10, bold=header, right=right)
+                left += width
+            self._painter.setPen(pen(LIGHT, "line", 0.6))
+            self._painter.drawLine(QLineF(_MARGIN, self._top, _MARGIN + self._width, self._top))
+
+        self._heading(table.title)
+        for index, texts in enumerate(cells):
+            line(texts, index == 0)
+        if len(table.rows) > _MOST_ROWS:
+            self._paragraph(f"The first {_MOST_ROWS} of {len(table.rows):,} rows.", 10, "muted")
+        self._top += 6
+
+    def _heading(self, text: str, room: float = 50) -> None:
+        if self._top + room + 28 > self._bottom:
+            self._turn()
+        self._top += 6
+        self._paragraph(text, 13, bold=True)
+
+    def _paragraph(self, text: str, size: int, colour: str = "ink", bold: bool = False) -> None:
+        height = self._measure(text, self._width, size, bold)
+        if height > self._bottom - _MARGIN:
+            self._paragraph(text[: len(text) // 2], size, colour, bold)
+            self._paragraph(text[len(text) // 2 :], size, colour, bold)
+        else:
+            self._text(QRectF(_MARGIN, self._take(height + 3), self._width, height), text, size, colour, bold)
+
+    def _measure(self, text: str, width: float, size: int, bold: bool = False) -> float:
+        self._painter.setFont(font(size, bold))
+        return self._painter.boundingRect(QRectF(0, 0, max(width, 1), 1e5), text, _wrapping()).height()
+
+    def _text(
+        self, area: QRectF, text: str, size: int, colour: str = "ink", bold: bool = False, right: bool = False
+    ) -> None:
+        self._painter.setFont(font(size, bold))
+        self._painter.setPen(LIGHT.colour(colour))
+        self._painter.drawText(area.adjusted(0, 0, 0, 2), text, _wrapping(right))
+
+    def _take(self, height: float) -> float:
+        """Reserve a strip, on a new page if this one is full, and return its top."""
+        if self._top + height > self._bottom:
+            self._turn()
+        self._top += height
+        return self._top - height
+
+    def _turn(self) -> None:
+        self._writer.newPage()
+        self._top, self._number = _MARGIN, self._number + 1
+        self._footer()
+
+    def _footer(self) -> None:
+        area = QRectF(_MARGIN, self._bottom + 14, self._width, 12)
+        self._text(area, self._sample[:90], 9, "muted")
+        self._text(area, f"MedSeg · page {self._number}", 9, "muted", right=True)
+
+
+def _wrapping(right: bool = False) -> QTextOption:
+    option = QTextOption(Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    return option
