@@ -52,7 +52,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(holder(layout))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.resize((self.screen().availableSize() - QSize(0, 24)).boundedTo(QSize(1440, 900)))
         add_menus(self)
         self.tab_bar.currentChanged.connect(self._turn_to)
         self.document.changed.connect(self._refresh)

@@ -26,6 +26,7 @@ def font(pixels: int = 11, bold: bool = False) -> QFont:
     chosen = QFont()
     chosen.setPixelSize(pixels)
     chosen.setBold(bold)
+    chosen.setFeature(QFont.Tag("liga"), 0)  # A ligature hides its word from a search of the PDF.
     return chosen
 
 
@@ -40,7 +41,7 @@ def paint_figure(
     scaled = next((layer for layer in figure.layers if isinstance(layer, Picture) and layer.scale), None)
     metrics = QFontMetricsF(painter.font())
     below = _LINE * (bool(figure.x.title) + (figure.x.ticks != ())) + 3 * (figure.x.ticks != ())
-    y_ticks = ticks_of(figure.y, y, (box.height() - below) / 32)
+    y_ticks = ticks_of(figure.y, y, (box.height() - below) / 22)
     tick_width = min(
         max((metrics.horizontalAdvance(text) + 8 for _, text in y_ticks), default=0), box.width() / 3
     )

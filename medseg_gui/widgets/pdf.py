@@ -72,9 +72,17 @@ class _Pages:
         self._record([entry for entry in report.record if entry[0] != "Sample"])
 
     def _record(self, record: Sequence[tuple[str, str]]) -> None:
-        text = "  ·  ".join(f"{name}: {value}" for name, value in record)
-        self._heading("Input and settings", room=self._measure(text, self._width, 9) + 4)
-        self._paragraph(text, 9, "muted")
+        """Short entries stand three to a row; a hash takes a row of its own."""
+        entries, width = [f"{name}: {value}" for name, value in record], self._width / 3
+        short = [entry for entry in entries if self._measure(entry, width - 6, 9) < 20]
+        self._heading("Input and settings", room=13 * (len(entries) - len(short) * 2 / 3 + 2))
+        for entry in entries:
+            if entry not in short:
+                self._paragraph(entry, 9, "muted")
+        for start in range(0, len(short), 3):
+            top = self._take(13)
+            for place, entry in enumerate(short[start : start + 3]):
+                self._text(QRectF(_MARGIN + place * width, top, width, 13), entry, 9, "muted")
 
     def _tiles(self, metrics: Sequence[Metric]) -> None:
         """Four to a row; a long statement takes a row of its own."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
-from PySide6.QtCore import QObject, QSignalBlocker, Qt
+from PySide6.QtCore import QObject, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton
 
@@ -63,6 +63,7 @@ class RegionTools(QObject):
         fit.clicked.connect(viewer.fit)
         self.toolbar = holder(row(*self.buttons.values(), fit, spacing=2))
         self.list = QListWidget()
+        self.list.setIconSize(QSize(16, 16))
         self.list.setAccessibleName("Drawn regions")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(self._choose)

@@ -96,7 +96,7 @@ def apply(name: str) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     application.setPalette(palette)
-    application.setStyleSheet(
-        Template((shipped("resources") / "theme.qss").read_text()).substitute(vars(theme))
-    )
+    resources = shipped("resources")
+    style = Template((resources / "theme.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet(style.substitute(vars(theme), resources=resources.as_posix()))
     themes().changed.emit()

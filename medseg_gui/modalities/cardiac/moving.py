@@ -138,7 +138,7 @@ def segment(movie: Movie, settings: MaskSettings, drawn: Array, progress: Progre
             np.copyto(score, forced, where=fixed)
             score = shapes.settle_edges(score, level, radius)
             np.copyto(score, forced, where=fixed)
-            yield score
+            yield shapes.without_crumbs(score)
 
     def confident(frame: int) -> Array:
         cut = cuts[int(np.abs(keys - frame).argmin())]

@@ -60,6 +60,17 @@ def specks(mask: Array) -> Array:
     return small
 
 
+def without_crumbs(score: Array) -> Array:
+    """Flip pieces of either class that cover under a thousandth of the frame, as texture and dirt leave."""
+    for sign in (1, -1):
+        labels, areas = components(sign * score > 0)
+        small = areas < score.size / 1000
+        small[0] = False
+        if small.any():
+            score = np.where(small[labels], np.float32(-0.5 * sign), score)
+    return score
+
+
 def holes(mask: Array) -> Array:
     """Background that does not reach the edge of the frame."""
     labels, _ = components(np.pad(~mask, 1, constant_values=True))

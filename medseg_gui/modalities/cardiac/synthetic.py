@@ -117,3 +117,16 @@ class Heart:
         recovery = np.exp(-1.6094 * (since.clip(min=0) / duration) ** 4)  # 0.2 at `duration`.
         voltage: Array = (self.wave != "none") * recovery / (1 + np.exp(-1.5 * since))
         return voltage
+
+
+CASES = {
+    "paced": Heart(),
+    "spiral": Heart(wave="spiral"),
+    "noisy": Heart(noise=0.04),
+    "bleaching": Heart(bleaching=0.4),
+    "glare": Heart(glare=True),
+    "dead and saturated pixels": Heart(stuck_pixels=0.03),
+    "rotating": Heart(motion="rotating"),
+    "shrinking": Heart(motion="shrinking"),
+    "beating": Heart(motion="beating"),
+}

@@ -1,4 +1,4 @@
-"""The strip under the movie: the pixel under the cursor, the masked mean and the area, over time."""
+"""The strip beside the movie: the pixel under the cursor, the masked mean and the area, over time."""
 
 import numpy as np
 from PySide6.QtCore import QTimer, Signal
@@ -8,7 +8,7 @@ from medseg_gui.core.figure import Axis
 from medseg_gui.modalities.cardiac import figures
 from medseg_gui.modalities.cardiac.analysis import Result
 from medseg_gui.widgets.figure_view import FigureView
-from medseg_gui.widgets.parts import row
+from medseg_gui.widgets.parts import column
 
 
 class TraceStrip(QWidget):
@@ -24,8 +24,8 @@ class TraceStrip(QWidget):
         self._soon.timeout.connect(self._show_pixel)
         for view in self._views:
             view.clicked.connect(self._choose)
-        self.setLayout(row(*self._views, spacing=0))
-        self.setFixedHeight(138)
+        self.setLayout(column(*self._views, spacing=2))
+        self.setFixedWidth(250)
 
     def show_result(self, result: Result | None) -> None:
         if result is None or self._result is None or result.movie is not self._result.movie:
@@ -39,8 +39,8 @@ class TraceStrip(QWidget):
             self._place = tuple(places[np.abs(places - places.mean(axis=0)).sum(axis=1).argmin()])
         self._show_pixel()
 
-    def point_at(self, row: int, column: int) -> None:
-        self._place = row, column
+    def point_at(self, y: int, x: int) -> None:
+        self._place = y, x
         if not self._soon.isActive():
             self._soon.start()
 
@@ -51,10 +51,10 @@ class TraceStrip(QWidget):
     def _show_pixel(self) -> None:
         figure = None
         if self._result and self._place:
-            row, column = self._place
-            values = self._result.movie.frames[:, row, column].astype(float)
+            y, x = self._place
+            values = self._result.movie.frames[:, y, x].astype(float)
             figure = figures.trace_figure(
-                self._result, f"Pixel x {column}, y {row}", Axis("Intensity", "counts"), values
+                self._result, f"Pixel x {x}, y {y}", Axis("Intensity", "counts"), values
             )
         self.pixel.show_figure(figure)
 

@@ -1,0 +1,1 @@
+"""Speed and accuracy, measured: `uv run --group peers python -m benchmarks [TAB…]`."""

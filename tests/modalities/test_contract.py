@@ -1,0 +1,99 @@
+"""Every modality, held to the contract."""
+
+import json
+import subprocess
+import sys
+
+import pypdf
+import pytest
+
+from medseg_gui.core import workspace
+from medseg_gui.core.contract import Fit
+from medseg_gui.core.errors import Cancelled
+from medseg_gui.core.files import fingerprint
+from medseg_gui.core.folders import shipped
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.settings import check_settings, settings_of
+from medseg_gui.modalities import MODALITIES
+from medseg_gui.widgets import theme
+from tests import driving
+
+each_modality = pytest.mark.parametrize("modality", MODALITIES, ids=lambda modality: modality.name)
+
+
+@each_modality
+def test_window_and_command_line_give_the_same_numbers(modality, examples, window, medseg, tmp_path):
+    source = examples(modality)[0]
+    before = fingerprint(source.path)
+    window.show_tab(modality.name)
+    window.tab.analyser.open(lambda: [source])
+    driving.settle(window)
+    assert window.tab.workbench.answer.summary.metrics
+    assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 740
+    for name in ("dark", "light"):
+        theme.apply(name)
+        assert not window.grab().isNull()
+
+    driving.export(window, tmp_path / "window", label="<b>=A1</b>")
+    workspace.save(window.document.snapshot(modality.name), tmp_path / "work.medseg")
+    repeated = medseg("run", tmp_path / "work.medseg", "--out", tmp_path / "command")
+
+    assert json.loads((tmp_path / "window" / "result.json").read_bytes()) == repeated
+    assert repeated["synthetic"]
+    text = " ".join(
+        "".join(
+            page.extract_text() for page in pypdf.PdfReader(tmp_path / "window" / "report.pdf").pages
+        ).split()
+    )
+    for expected in ("<b>=A1</b>", "Synthetic", "not a certified medical device", repeated["sha256"]):
+        assert expected in text
+    assert source.path.stem not in text + json.dumps(repeated)
+    assert fingerprint(source.path) == before
+
+    window.tab.host.close_source(0)
+    driving.settle(window)
+    assert window.tab.analyser.data is None
+    window.document.history.undo()
+    driving.settle(window)
+    assert window.tab.analyser.result is not None
+
+
+@each_modality
+def test_recognises_its_example(modality, examples):
+    assert modality.recognise(examples(modality)[0].path) >= Fit.POSSIBLE
+
+
+@each_modality
+def test_can_be_cancelled(modality, examples):
+    source, progress = examples(modality)[0], Progress()
+    inputs, data = modality.empty_study().inputs(source), modality.load(source.path, progress)
+    progress.cancelled.set()
+    with pytest.raises(Cancelled):
+        modality.engine.analyse(data, inputs.settings, inputs.annotations, progress)
+
+
+@each_modality
+def test_settings_explain_themselves_and_have_a_page(modality):
+    check_settings(modality.settings())
+    page = (shipped("docs") / f"{modality.name}.md").read_text(encoding="utf-8")
+    for setting in settings_of(modality.settings):
+        assert setting.label and setting.help.endswith(".")
+        assert setting.option in page
+
+
+@each_modality
+@pytest.mark.parametrize("content", [b"", bytes(range(256)) * 20], ids=["empty", "junk"])
+def test_bad_input_gets_one_line_that_names_the_file(modality, content, tmp_path, refusal):
+    path = tmp_path / modality.patterns.split()[0].replace("*", "bad")
+    path.write_bytes(content)
+    assert path.name in refusal(modality.name, path)
+
+
+def test_nothing_heavy_is_imported_before_the_first_paint():
+    code = "import sys, medseg_gui.cli, medseg_gui.shell.app; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert not {"cv2", "scipy", "sklearn", "skimage", "pyqtgraph", "h5py", "joblib", "PIL", "flowio"} & set(
+        loaded
+    )
