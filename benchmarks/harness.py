@@ -101,7 +101,8 @@ class TimedWindow(MainWindow):
         start = time.perf_counter()
         first = self.until_shown(lambda: driving.drop(self, *paths, wait=False))
         total = time.perf_counter() - start
-        return f"first answer {duration(first)}, all {duration(total)}, longest pause {duration(self.longest_pause)}"
+        pause = duration(self.longest_pause)
+        return f"first answer {duration(first)}, all {duration(total)}, longest pause {pause}"
 
     def time_setting(self, name, values):
         times = [self.until_shown(lambda v=value: self.tab.host.set_settings({name: v})) for value in values]

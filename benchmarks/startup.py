@@ -11,7 +11,8 @@ import os
 from PySide6.QtCore import QTimer
 def exit_after_painting(widget_type):
     paint = widget_type.paintEvent
-    widget_type.paintEvent = lambda self, event: (paint(self, event), QTimer.singleShot(0, lambda: os._exit(0)))[0]
+    leave = lambda: QTimer.singleShot(0, lambda: os._exit(0))
+    widget_type.paintEvent = lambda self, event: paint(self, event) or leave()
 """
 _BARE = """
 import pyqtgraph as pg
