@@ -3,10 +3,12 @@ import os
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 from medseg_gui.cli import main
+from medseg_gui.modalities.cardiac.synthetic import Heart
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -48,12 +50,12 @@ def home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def medseg(capsys):
+def medseg(capfd):
     """Run the command with --json and return its result."""
 
     def run(*arguments):
         status = main([*map(str, arguments), "--json"])
-        printed = capsys.readouterr()
+        printed = capfd.readouterr()
         assert status == 0, printed.err
         return json.loads(printed.out)
 
@@ -112,3 +114,10 @@ def open_window(application, qtbot, home):
 @pytest.fixture
 def window(open_window):
     return open_window()
+
+
+@pytest.fixture
+def movie(tmp_path):
+    """A small source, for tests of what every tab shares."""
+    np.save(tmp_path / "heart.npy", Heart(shape=(32, 32), frames=128, period=40, duration=20).movie())
+    return tmp_path / "heart.npy"

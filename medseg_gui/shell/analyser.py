@@ -17,6 +17,7 @@ from medseg_gui.core.study import Inputs, Source, Study
 from medseg_gui.shell.document import Document
 from medseg_gui.shell.loaded import LoadedSources, stamp_or_none
 from medseg_gui.widgets.jobs import Job, Jobs
+from medseg_gui.widgets.parts import icon
 
 
 class Analyser(QObject):
@@ -71,6 +72,11 @@ class Analyser(QObject):
         self._openings += 1  # A lane each: a second drop must not cancel the first.
         self._submit(f"open {self._openings}", Job("Opening", work, done, self.refused.emit))
 
+    def warm_up(self) -> None:
+        """Get ready while the user looks for a file."""
+        job = Job("", lambda _: self._import_libraries(), lambda _: icon("play"), self.warned.emit)
+        self._jobs.submit("warm up", job)
+
     def refresh(self) -> None:
         study = self.study
         self._loaded.keep_only({source.path for source in study.sources})
@@ -97,8 +103,13 @@ class Analyser(QObject):
     def _load(self, path: Path, progress: Progress) -> tuple[object, Any]:
         read_at = stamp_or_none(path)
         data = self.modality.load(path, progress)
-        importlib.import_module(f"{self.modality.package}.ui.view")  # Here, so that the window does not wait.
+        self._import_libraries()
         return read_at, data
+
+    def _import_libraries(self) -> None:
+        """In a job, so that the window does not wait for them."""
+        for name in (f"{self.modality.package}.engine", f"{self.modality.package}.ui.view", "qtawesome"):
+            importlib.import_module(name)
 
     def _start_loading(self, path: Path) -> None:
         def done(loaded: tuple[object, Any]) -> None:

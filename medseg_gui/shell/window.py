@@ -1,6 +1,5 @@
 """The main window: the tabs, and where a dropped file goes."""
 
-import importlib
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -23,7 +22,7 @@ from medseg_gui.shell.saving import Saving
 from medseg_gui.shell.status import StatusBar
 from medseg_gui.shell.tab import Tab
 from medseg_gui.widgets import dialogs, theme
-from medseg_gui.widgets.jobs import Job, Jobs
+from medseg_gui.widgets.jobs import Jobs
 from medseg_gui.widgets.notice_bar import NoticeBar
 from medseg_gui.widgets.parts import STRETCH, button, column, holder, row
 
@@ -58,6 +57,7 @@ class MainWindow(QMainWindow):
         self.document.changed.connect(self._refresh)
         self.document.revisited.connect(self.show_tab)
         self.document.history.indexChanged.connect(self._show_state)
+        self.document.history.cleanChanged.connect(self._show_state)
         self.saving.opened.connect(self.show_tab)
         self.saving.used.connect(self._remember)
         self._show_state()
@@ -70,7 +70,7 @@ class MainWindow(QMainWindow):
         """What can wait until the window has been painted."""
         self.saving.offer_recovery()
         self.open_paths(paths)
-        self._warm_up()
+        self.tab.analyser.warm_up()
 
     def show_tab(self, name: str) -> None:
         if name in self.tabs:
@@ -186,13 +186,7 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentIndex(index)
         self.status.pointer.clear()
         self._show_state()
-        self._warm_up()
-
-    def _warm_up(self) -> None:
-        """Import the current tab's libraries while the user looks for a file."""
-        modules = [f"{self.tab.modality.package}.{name}" for name in ("engine", "ui.view")]
-        job = Job("", lambda _: list(map(importlib.import_module, modules)), lambda _: None, lambda _: None)
-        self.jobs.submit("warm up", job)
+        self.tab.analyser.warm_up()
 
     def _refresh(self, name: str) -> None:
         self.tabs[name].refresh()

@@ -59,7 +59,8 @@ def ticks_of(axis: Axis, span: Span, room: float) -> list[tuple[float, str]]:
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= rough)
     digits = max(0, -math.floor(math.log10(step) + 1e-9))
-    style = f",.{digits}f" if digits < 6 and max(-low, high) < 1e9 else ".4g"
+    figures = 2 + max(0, math.ceil(math.log10(max(-low, high) / step)))
+    style = f",.{digits}f" if digits < 6 and max(-low, high) < 1e9 else f".{figures}g"
     values = (count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1))
     return [(value, format(value, style)) for value in values]
 

@@ -14,6 +14,8 @@ from medseg_gui.core.progress import Progress
 
 # A drag sends requests faster than they are answered. Each may run this long, or nothing would ever show.
 _GRACE_SECONDS = 0.06
+# A job waits for its first partial result to be painted, which it would otherwise slow by taking the GIL.
+_PAINT_SECONDS = 0.03
 
 
 @dataclass(eq=False)
@@ -32,7 +34,7 @@ class Job:
     fraction: float = 0.0
     message: str = ""
     started: float = 0.0
-    answered: bool = False
+    answered: Event = field(default_factory=Event)
     cancelled: Event = field(default_factory=Event)
 
 
@@ -62,7 +64,7 @@ class Jobs(QObject):
             return
         self._waiting[lane] = job
         grace = running.started + _GRACE_SECONDS - time.monotonic()
-        if running.partial and not running.answered and grace > 0:
+        if running.partial and not running.answered.is_set() and grace > 0:
             QTimer.singleShot(round(1000 * grace), self, lambda: self._give_way(lane, running))
         else:
             running.cancelled.set()
@@ -96,6 +98,7 @@ class Jobs(QObject):
 
         def partial(value: Any) -> None:
             self._called.emit(lambda: self._show_partial(lane, job, value))
+            job.answered.wait(_PAINT_SECONDS)
 
         callback: Callable[[Any], object] | None
         try:
@@ -111,8 +114,8 @@ class Jobs(QObject):
         call()
 
     def _show_partial(self, lane: str, job: Job, value: Any) -> None:
+        QTimer.singleShot(1, self, job.answered.set)
         if job.partial and not job.cancelled.is_set():
-            job.answered = True
             job.partial(value)
             self._give_way(lane, job)
 

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable
+from functools import cache
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
@@ -45,9 +46,14 @@ def button(text: str, clicked: Callable[[], object], primary: bool = False) -> Q
 
 def icon(name: str, colour: str = "ink") -> QIcon:
     """A Material Design icon, such as "play"."""
-    import qtawesome  # Loads several fonts, which the first paint must not wait for.
+    return _icon(name, theme.current().colour(colour).name())
 
-    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", color=theme.current().colour(colour))
+
+@cache
+def _icon(name: str, colour: str) -> QIcon:
+    import qtawesome  # Slow to import, and the first paint shows no icon.
+
+    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour)
     return drawn
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.cardiac.conditioning import smooth
 
 # A beat starts on passing the upper share of a trace's range, and must fall below the lower before the next.
 _LOWER, _UPPER = 0.35, 0.55
@@ -33,8 +34,9 @@ def find_events(traces: Array, level: float) -> Events:
     offsets = np.arange(-lead, reach)
     padded = np.pad(traces, ((0, 0), (lead, reach)), mode="edge")
     waves = np.lib.stride_tricks.sliding_window_view(padded, len(offsets), axis=1)[place, rise]
-    foot = _foot(waves.mean(axis=0), lead)
-    resting = waves[:, max(0, foot - max(2, reach // 25)) : foot + 1].mean(axis=1)
+    typical = waves.mean(axis=0)
+    foot = _foot(typical, lead)
+    resting = waves[:, max(0, foot - max(2, reach // 12)) : foot + 1].mean(axis=1)
     within = offsets < np.where(last, frames - rise, following - rise - (lead - foot) // 2)[:, None]
     peak = np.where(within & (offsets >= 0) | (offsets == 0), waves, -np.inf).argmax(axis=1)
     height = waves[np.arange(len(waves)), peak] - resting
@@ -44,10 +46,12 @@ def find_events(traces: Array, level: float) -> Events:
     below = (waves < half[:, None]) & (index >= foot) & (index < peak[:, None])
     activation = _crossing(waves, foot + below.sum(axis=1) - 1, half)
     falling = within & (index >= peak[:, None])
-    recovered = falling & (waves <= end[:, None])
+    # Recovery is slow, so it bears more smoothing than the upstroke, and needs it.
+    slow = smooth(waves, np.count_nonzero(typical > (typical[foot] + typical.max()) / 2) / 30)
+    recovered = falling & (slow <= end[:, None])
     first = recovered.argmax(axis=1)
     falling &= index < (first + (first - peak) // 2 + 2)[:, None]
-    recovery = _crossing(waves, peak + (falling & ~recovered).sum(axis=1) - 1, end)
+    recovery = _crossing(slow, peak + (falling & ~recovered).sum(axis=1) - 1, end)
     duration = np.where(recovered.any(axis=1), recovery - activation, np.nan)
     whole = (rise >= lead - foot) & (rise + lead - foot < frames) & (height > 0)
     return Events(place[whole], (activation + rise - lead)[whole], duration[whole])

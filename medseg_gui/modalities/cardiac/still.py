@@ -28,17 +28,19 @@ def evidence(movie: Movie, window: int, progress: Progress) -> tuple[Array, Arra
     rough = shapes.blur(activity.significance, 2)
     typical = float(np.median(rough[rough >= kmeans.best_cut(rough)]))
     sigma = 0.0 if typical >= _CLEAR else min(2.5, 0.15 + 0.3 * _CLEAR / max(typical, 0.1))
-    gain = max(1.0, 2.2 * sigma)
-    return gain * shapes.blur(activity.significance, sigma), shapes.blur(activity.amplitude, sigma), sigma
+    significance = max(1.0, 2.2 * sigma) * shapes.blur(activity.significance, sigma)
+    # Only noise gives negative values, so they show whether it is worse than assumed, as after compression.
+    negative = significance[significance < 0]
+    if sigma and negative.size > 0.05 * significance.size:
+        significance /= max(1.0, float(np.percentile(-negative, 90)) / 1.645)
+    return significance, shapes.blur(activity.amplitude, sigma), sigma
 
 
 def segment(movie: Movie, settings: MaskSettings, drawn: Array, progress: Progress) -> Segmenter:
     window = min(settings.window or usual_window(movie), max(1, len(movie) // 4))
     significance, amplitude, sigma = evidence(movie, window, progress)
-    feature = np.log(significance.clip(min=1))
-    labelled = (drawn > 0).any() and (drawn < 0).any()
-    field = "mixed" if labelled else field_of(significance, amplitude)
-    if field != "mixed":
+    field, feature = field_of(significance, amplitude)
+    if field != "mixed" and not ((drawn > 0).any() and (drawn < 0).any()):
         whole = np.full(movie.shape, 1 if field == "all_tissue" else -1, np.int8)
         return Segmenter(
             1, lambda *_: [whole.astype(np.float32)], lambda _: whole, window, None, field, [_NOTICES[field]]
@@ -51,19 +53,26 @@ def segment(movie: Movie, settings: MaskSettings, drawn: Array, progress: Progre
     return Segmenter(1, lambda *_: [score], lambda _: cut.confident(feature, drawn), window, cut.discounts)
 
 
-def field_of(significance: Array, amplitude: Array) -> str:
-    """Two clusters always exist. The weaker is background only if it is silent, or far weaker."""
+def field_of(significance: Array, amplitude: Array) -> tuple[str, Array]:
+    """What the field holds, and the feature that shows it.
+
+    Two clusters always exist. The weaker is background only if it is silent, or else far weaker with
+    few pixels in between, as under scattered light, a wavering lamp or video compression.
+    """
+    feature = np.log(significance.clip(min=1))
     active = significance > ACTIVE
     if not shapes.grow(active, -1).any():
-        return "no_tissue"
-    feature = np.log(significance.clip(min=1))
-    strong = feature > kmeans.best_cut(feature)
-    if strong.all() or not strong.any():
-        return "all_tissue"
-    silent = np.median(significance[~strong]) < ACTIVE
-    low, high = np.median(amplitude[~strong]), np.median(amplitude[strong])
-    between = np.mean((amplitude > low + (high - low) / 4) & (amplitude < low + (high - low) / 2))
-    return "mixed" if silent or (high > 3 * low and between < 0.12) else "all_tissue"
+        return "no_tissue", feature
+    weak = feature <= kmeans.best_cut(feature)
+    silent = weak.any() and np.median(significance[weak]) < ACTIVE
+    strength = np.log(amplitude.clip(min=np.percentile(amplitude[active], 90) / 12))
+    faint = strength <= kmeans.best_cut(strength)
+    if faint.any() and not faint.all():
+        low, high = np.median(amplitude[faint]), np.median(amplitude[~faint])
+        between = np.mean((amplitude > low + (high - low) / 4) & (amplitude < low + (high - low) / 2))
+        if high > 3 * low and between < 0.12 and not (silent and active[faint].mean() < 0.35):
+            return "mixed", strength
+    return "mixed" if silent else "all_tissue", feature
 
 
 def _tidy(score: Array, brightness: Array) -> Array:

@@ -1,0 +1,102 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from medseg_gui.shell.batch_dialog import BatchResults
+from medseg_gui.widgets import dialogs
+from tests import driving
+
+
+@pytest.fixture
+def movies(movie, tmp_path):
+    folder = tmp_path / "movies"
+    folder.mkdir()
+    for frames in (100, 110, 120):
+        np.save(folder / f"{frames}.npy", np.load(movie)[:frames])
+    return folder
+
+
+def test_the_example_opens_and_is_called_synthetic(window):
+    assert "MedSeg" in window.windowTitle() and not window.export_button.isEnabled()
+    driving.press(window, "Try the example")
+    driving.settle(window)
+    assert "Synthetic" in window.tab.workbench.answer.summary.notices[0].text
+
+
+def test_a_folder_opens_as_several_files_that_are_chosen_closed_and_exported(window, movies, tmp_path):
+    driving.drop(window, movies)
+    files = window.tab.workbench.files.list
+    driving.click(files.viewport(), files.visualItemRect(files.item(1)).center())
+    driving.settle(window)
+    assert len(window.tab.analyser.data) == 110
+    driving.key(window, Qt.Key.Key_W, driving.CONTROL)
+    driving.export(window, tmp_path / "out", every_file=True)
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["100", "120", "summary.csv"]
+
+
+def test_a_typed_value_applies_and_resets(window, movie):
+    driving.drop(window, movie)
+    control = window.tab.workbench.form.controls["discount"]
+    control.box.setFocus()
+    control.box.selectAll()
+    QTest.keyClicks(control.box, "0,45")
+    driving.key(window, Qt.Key.Key_Return)
+    assert window.tab.host.study.settings.discount == 0.45
+    driving.click(control.reset)
+    assert window.tab.host.study.settings.discount == 0.9
+
+
+def test_an_export_straight_after_an_edit_has_that_edit(window, movie, tmp_path):
+    driving.drop(window, movie)
+    window.tab.host.set_settings({"bias": 0.9})
+    driving.export(window, tmp_path / "out")
+    result = json.loads((tmp_path / "out" / "result.json").read_bytes())
+    assert result["settings"]["bias"] == 0.9
+    assert 100 * result["tissue_ratio"] == pytest.approx(window.tab.workbench.answer.summary.metrics[0].value)
+
+
+def test_dropping_and_closing_while_jobs_run(window, movies):
+    for path in sorted(movies.iterdir()):
+        driving.drop(window, path, wait=False)
+    driving.wait_until(lambda: len(window.tab.host.study.sources) == 3)
+    window.tab.host.set_settings({"method": "published"})
+    window.tab.host.close_source(window.tab.host.study.current)
+    driving.settle(window)
+    assert window.tab.analyser.result.movie.path == window.tab.host.study.source.path
+
+
+def test_cancelling_leaves_no_stale_result_and_can_be_retried(window, movie):
+    driving.drop(window, movie)
+    window.tab.host.set_settings({"method": "published"})
+    driving.key(window, Qt.Key.Key_Escape)
+    driving.settle(window)
+    assert not window.tab.workbench.answer.summary.metrics
+    driving.press(window, "Try again")
+    driving.settle(window)
+    assert window.tab.analyser.result.settings.method == "published" and not driving.notices(window)
+
+
+def test_settings_are_applied_to_a_folder_and_a_row_opens_its_file(
+    window, movie, movies, tmp_path, monkeypatch
+):
+    answers = [movies, tmp_path / "out"]
+    monkeypatch.setattr(dialogs, "folder", lambda *_: answers.pop(0))
+    driving.drop(window, movie)
+    window.tab.host.set_settings({"bias": 0.5})
+    driving.key(window, Qt.Key.Key_B, driving.CONTROL)
+    driving.settle(window)
+    assert json.loads((tmp_path / "out" / "120" / "result.json").read_bytes())["settings"]["bias"] == 0.5
+    table = window.findChild(BatchResults).table
+    driving.click(table.viewport(), table.visualRect(table.model().index(2, 0)).center())
+    driving.settle(window)
+    assert len(window.tab.analyser.data) == 120
+
+
+def test_a_file_name_is_never_read_as_markup(window, movie, tmp_path):
+    driving.drop(window, shutil.copy(movie, tmp_path / "R&D &amp; 心臓.npy"))
+    assert window.tab.workbench.files.list.item(0).text() == "R&D &amp; 心臓"
+    assert window.document.history.undoText() == "Open R&&D &&amp; 心臓"
