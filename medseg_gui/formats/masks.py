@@ -1,6 +1,5 @@
-"""A user's own mask, from a picture, a stack, an array or a matrix in text."""
+"""A user's own mask, from a picture, a stack, an array or a matrix of cells."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,9 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError, reading
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats.frame_files import decode_picture
+from medseg_gui.formats.grid import read_grids
+from medseg_gui.formats.layout import find_layout, number_matrix
 from medseg_gui.formats.sniff import kind_of
-from medseg_gui.formats.text import decode
 from medseg_gui.formats.tiff import read_pages
 
 _MAX_BYTES = 4 * 2**30
@@ -41,8 +41,6 @@ def _read_values(path: Path) -> Array:
         raise UserError(f"a mask in this form may take at most {_MAX_TEXT_BYTES // 2**20} MB.", path)
     if kind in ("png", "jpeg", "bmp"):
         return decode_picture(path.read_bytes(), path)
-    rows = [
-        re.split(r"[\s,;]+", line.strip(" \t,;")) for line in decode(path.read_bytes(), path).splitlines()
-    ]
-    with reading(path, "matrix of numbers"):
-        return np.array([row for row in rows if row[0][:1].isdigit()], float, ndmin=2)
+    grid = read_grids(path, Progress())[0]
+    matrix = number_matrix(grid, find_layout(grid))
+    return np.nan_to_num(matrix[:, ~np.isnan(matrix).all(axis=0)])

@@ -25,6 +25,8 @@ class Conditioning:
     temporal_smoothing: float
     drift: int | None
     sign: str
+    single_beat: bool
+    """Then no averaging over beats helps against noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ def in_parts(traces: Array) -> list[slice]:
 def signals_of(movie: Movie, how: Conditioning, progress: Progress) -> Signals:
     sigma = how.spatial_smoothing
     if sigma is None:
-        sigma = _needed_smoothing(movie, _unpacked(movie, how.region), progress)
+        sigma = _needed_smoothing(movie, how, progress)
     gathered, places, binning = _gather(movie, how.region, sigma, progress.part(0, 0.7))
     drift = _affordable_drift(gathered) if how.drift is None else how.drift
     sign = {"up": 1, "down": -1}.get(how.sign) or detect_sign(gathered)
@@ -105,10 +107,11 @@ def _unpacked(movie: Movie, packed: bytes) -> Array:
     return np.unpackbits(np.frombuffer(packed, np.uint8), count=movie.pixels).reshape(movie.shape).view(bool)
 
 
-def _needed_smoothing(movie: Movie, region: Array, progress: Progress) -> float:
+def _needed_smoothing(movie: Movie, how: Conditioning, progress: Progress) -> float:
     """The least blur that brings the noise down to about a fortieth of a beat's height."""
+    region = _unpacked(movie, how.region)
     amplitude = np.median(activity_of(movie, usual_window(movie), progress).amplitude[region])
-    noise = np.sqrt(np.median(camera_of(movie, progress).noise[region]))
+    noise = np.sqrt(np.median(camera_of(movie, progress).noise[region])) * (1.5 if how.single_beat else 1)
     return round(float(min(2.6 * noise / max(amplitude, 1e-20), max(2, min(movie.shape) / 40))), 1)
 
 

@@ -43,6 +43,7 @@ def maps_of(movie: Movie, region: Array, moving: bool, settings: Settings, progr
         settings.temporal_smoothing,
         settings.drift,
         settings.sign,
+        settings.beat is not None,
     )
     signals = signals_of(movie, how, progress.part(0, 0.6))
     activations, durations = _beats(movie, how, settings.level, progress.part(0.6, 0.85))

@@ -1,0 +1,17 @@
+"""Runs every tab's example to a PDF with a built or installed program: `python desktop/check.py PROGRAM`."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from medseg_gui.modalities import MODALITIES
+
+program = Path(sys.argv[1]).resolve()
+with tempfile.TemporaryDirectory() as folder:
+    for modality in MODALITIES:
+        subprocess.run(
+            [program, modality.name, "--example", "--report", "--out", modality.name], cwd=folder, check=True
+        )
+        assert Path(folder, modality.name, "report.pdf").read_bytes().startswith(b"%PDF")
+print(f"All {len(MODALITIES)} examples ran.")

@@ -1,0 +1,73 @@
+"""A one-folder application: `uv run --group build pyinstaller pyinstaller.spec` writes dist/MedSeg."""
+
+import re
+import sys
+from pathlib import Path
+
+from PyInstaller.building.api import COLLECT, EXE, PYZ
+from PyInstaller.building.build_main import Analysis
+from PyInstaller.building.osx import BUNDLE
+from PyInstaller.utils.hooks import collect_submodules
+
+from medseg_gui import __version__
+
+ROOT, WORK = Path(globals()["SPECPATH"]), Path(globals()["workpath"])
+sys.path.insert(0, str(ROOT / "desktop"))
+
+from licences import write_licences  # noqa: E402
+
+# readline is GPL. The rest is imported only by parts of our libraries that we never call.
+UNUSED_MODULES = [
+    *(
+        "readline",
+        "tkinter",
+        "curses",
+        "sqlite3",
+        "setuptools",
+        "pkg_resources",
+        "pytest",
+        "hypothesis",
+        "mypy",
+    ),
+    *(
+        "matplotlib",
+        "pandas",
+        "IPython",
+        "rich",
+        "pygments",
+        "psutil",
+        "openpyxl",
+        "pyqtgraph.opengl",
+        "PIL._avif",
+    ),
+    *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Sql", "Designer", "DBus")),
+]
+UNUSED_FILES = re.compile(
+    r"readline|Qt6?(Qml|Quick|Pdf|VirtualKeyboard|Network|EglFS)|virtualkeyboard|opengl32sw|qgtk3|qeglfs|qvnc|qtuio"
+    r"|[\\/](translations|tls|networkinformation|egldeviceintegrations)[\\/]|qpdf"
+    r"|pydicom[\\/]data[\\/](test_files|charset_files)|(skimage[\\/]data|sklearn[\\/]datasets)[\\/].*\.(?!pyi?$|so$|pyd$)\w+$",
+    re.IGNORECASE,
+)
+
+analysis = Analysis(
+    [str(ROOT / "medseg_gui" / "__main__.py")],
+    pathex=[str(ROOT)],
+    hiddenimports=collect_submodules("medseg_gui"),
+    datas=[(str(ROOT / name), f"medseg_gui/{name}") for name in ("resources", "docs")],
+    excludes=UNUSED_MODULES,
+)
+if sys.platform == "linux":
+    # The desktop's own libraries must match its drivers and fonts. Only Python's are kept.
+    analysis.exclude_system_libraries(
+        [f"lib{name}*" for name in ("ffi", "ssl", "crypto", "bz2", "lzma", "z.")]
+    )
+files = [entry for entry in analysis.binaries + analysis.datas if not UNUSED_FILES.search(entry[0])]
+files.append(("THIRD_PARTY_LICENCES.txt", str(write_licences(WORK / "licences.txt")), "DATA"))
+
+icon = str(ROOT / "desktop" / "icon.png")
+program = EXE(
+    PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="medseg", console=False, icon=icon
+)
+folder = COLLECT(program, files, name="MedSeg")
+if sys.platform == "darwin":
+    BUNDLE(folder, name="MedSeg.app", icon=icon, version=__version__)
