@@ -1,3 +1,9 @@
 """MedSeg: automatic analysis of medical recordings, with the user's own answer beside it."""
 
+import os
+
 __version__ = "0.1.0"
+
+# Jobs and batches already use the cores. On a busy machine BLAS's own threads make small products
+# several times slower, and they can only be turned off before NumPy loads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

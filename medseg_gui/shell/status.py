@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from medseg_gui.widgets.jobs import Jobs
-from medseg_gui.widgets.parts import button, holder, label, row
+from medseg_gui.widgets.parts import STRETCH, button, holder, label, row
 
 _QUIET_SECONDS = 0.3  # A job that ends sooner never shows, so sliders cause no flicker.
 
@@ -23,8 +23,8 @@ class StatusBar(QStatusBar):
         self._bar.setFixedWidth(160)
         self.cancel = button("Cancel", jobs.stop_visible)
         self.cancel.setStyleSheet("padding: 1px 10px")
-        self._progress = holder(row(self._bar, self.cancel, self._doing, spacing=10))
-        self.addWidget(self._progress)
+        self._progress = holder(row(self._bar, self.cancel, self._doing, STRETCH, spacing=10))
+        self.addWidget(self._progress, 1)
         self.addPermanentWidget(self.pointer)
         self.setContentsMargins(8, 0, 10, 0)
         self.setSizeGripEnabled(False)
@@ -40,4 +40,4 @@ class StatusBar(QStatusBar):
         if slow:
             job = slow[0]
             self._bar.setValue(round(100 * job.fraction))
-            self._doing.setText(f"{job.title}: {job.message}" if job.message else f"{job.title}…")
+            self._doing.setText(f"{job.message or job.title}…")

@@ -140,11 +140,14 @@ def segment(movie: Movie, settings: MaskSettings, drawn: Array, progress: Progre
             np.copyto(score, forced, where=fixed)
             yield shapes.without_crumbs(score)
 
+    def feature(frame: int) -> Array:
+        return _feature(movie, scene, frame, window)
+
     def confident(frame: int) -> Array:
         cut = cuts[int(np.abs(keys - frame).argmin())]
-        return cut.confident(_feature(movie, scene, frame, window), drawn)
+        return cut.confident(feature(frame), drawn)
 
-    return Segmenter(len(movie), scores, confident, window, cuts[0].discounts)
+    return Segmenter(len(movie), scores, confident, window, cuts[0].discounts, feature=feature)
 
 
 @stage

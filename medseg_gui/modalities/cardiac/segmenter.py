@@ -11,6 +11,9 @@ from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cardiac import classifiers, kmeans, training
 from medseg_gui.modalities.cardiac.settings import MaskSettings
 
+# One clean feature separates far better than noisy traces do, so the same discount would drop no pixel.
+_DISCOUNT_POWER = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Segmenter:
@@ -25,6 +28,8 @@ class Segmenter:
     field: str = "mixed"
     """Or "all_tissue" or "no_tissue"."""
     notices: Sequence[Notice] = ()
+    feature: Callable[[int], Array] | None = None
+    """What the default method classifies in a frame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +63,7 @@ def fit_cut(feature: Array, drawn: Array, settings: MaskSettings) -> Cut:
         return Cut(middle, 1.0, (np.inf, np.inf), (-np.inf, middle), None)
     half_gap = float(values[tissue].mean() - values[~tissue].mean()) / 2
     scaled = ((values - middle) / half_gap)[None]
-    picked = training.pick(kmeans.Cloud(scaled), tissue, settings, drawn, stride)
+    picked = training.pick(kmeans.Cloud(scaled), tissue, settings, drawn, stride, _DISCOUNT_POWER)
     used = picked.labels != 0
     slope, intercept = classifiers.fit(scaled[:, used], picked.labels[used], classifiers.HINGE)
     threshold = middle - half_gap * float(np.clip(intercept / slope, -2, 2)) if slope > 1e-6 else middle

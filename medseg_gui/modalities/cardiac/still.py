@@ -41,16 +41,24 @@ def segment(movie: Movie, settings: MaskSettings, drawn: Array, progress: Progre
     significance, amplitude, sigma = evidence(movie, window, progress)
     field, feature = field_of(significance, amplitude)
     if field != "mixed" and not ((drawn > 0).any() and (drawn < 0).any()):
-        whole = np.full(movie.shape, 1 if field == "all_tissue" else -1, np.int8)
+        whole = np.full(movie.shape, 1 if field == "all_tissue" else -1, np.float32)
+        notices = [_NOTICES[field]]
         return Segmenter(
-            1, lambda *_: [whole.astype(np.float32)], lambda _: whole, window, None, field, [_NOTICES[field]]
+            1, lambda *_: [whole], lambda _: whole, window, None, field, notices, lambda _: feature
         )
     cut = fit_cut(feature, drawn, settings)
     score = _tidy(cut.score(feature), camera_of(movie, progress).brightness)
     for _ in range(3):
         score = shapes.settle_edges(score, amplitude, 2 + round(sigma) + min(movie.shape) // 256)
     score = np.where(drawn != 0, drawn, _tidy(score, camera_of(movie, progress).brightness))
-    return Segmenter(1, lambda *_: [score], lambda _: cut.confident(feature, drawn), window, cut.discounts)
+    return Segmenter(
+        1,
+        lambda *_: [score],
+        lambda _: cut.confident(feature, drawn),
+        window,
+        cut.discounts,
+        feature=lambda _: feature,
+    )
 
 
 def field_of(significance: Array, amplitude: Array) -> tuple[str, Array]:

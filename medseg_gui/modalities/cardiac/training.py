@@ -23,15 +23,17 @@ def stride_for(pixels: int, limit: int = _MAX_PIXELS) -> int:
     return int(np.ceil(np.sqrt(pixels / limit)))
 
 
-def pick(cloud: kmeans.Cloud, tissue: Array, settings: MaskSettings, drawn: Array, stride: int) -> Training:
-    """Run the discounted k-means once for each class. Drawn labels overrule it."""
-    discounts = settings.discount, settings.background_discount or settings.discount
+def pick(
+    cloud: kmeans.Cloud, tissue: Array, settings: MaskSettings, drawn: Array, stride: int, power: int = 1
+) -> Training:
+    """Run k-means once for each class, with the discount raised to `power`. Drawn labels overrule it."""
+    discounts = [settings.discount, settings.background_discount or settings.discount]
     if settings.training_pixels:
         wanted = settings.training_pixels // stride**2
-        discounts = kmeans.discount_for(cloud, tissue, wanted), kmeans.discount_for(cloud, ~tissue, wanted)
-    labels = kmeans.confident(cloud, tissue, discounts[0]).astype(np.int8)
-    labels -= kmeans.confident(cloud, ~tissue, discounts[1])
-    return Training(np.where(drawn != 0, drawn, labels), discounts)
+        discounts = [kmeans.discount_for(cloud, side, wanted) ** (1 / power) for side in (tissue, ~tissue)]
+    labels = kmeans.confident(cloud, tissue, discounts[0] ** power).astype(np.int8)
+    labels -= kmeans.confident(cloud, ~tissue, discounts[1] ** power)
+    return Training(np.where(drawn != 0, drawn, labels), (discounts[0], discounts[1]))
 
 
 def validation_accuracy(features: Array, labels: Array, loss: classifiers.Loss) -> float | None:

@@ -41,6 +41,16 @@ def test_a_slider_drag_changes_the_mask_and_is_one_step_to_undo(window, bench):
     assert np.array_equal(mask(window), before)
 
 
+@pytest.mark.parametrize("name", ["discount", "window", "filter_threshold", "bias"])
+def test_every_main_slider_visibly_changes_the_picture(name, window, bench):
+    pictures = []
+    for share in (0.4, 0.7):
+        driving.drag_slider(bench.form.controls[name].slider, 0.95, share)
+        driving.settle(window)
+        pictures.append(bench.view.viewer.canvas.grab().toImage())
+    assert pictures[0] != pictures[1]
+
+
 def test_a_drawn_outline_is_compared_edited_and_exported(window, bench, tmp_path):
     viewer = bench.view.viewer
     driving.draw_polygon(window, viewer, bench.view.regions.buttons["Outline"], SQUARE)

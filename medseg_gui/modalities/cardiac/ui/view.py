@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar
 
@@ -56,7 +56,16 @@ _STYLES = {
     "tint": "Mask as tint",
     "outline": "Mask as outline",
     "training": "Training pixels",
+    "feature": "Evidence",
     "none": "Movie only",
+}
+
+# What each of these settings changes first is shown for a moment when it is changed.
+_EXPLAINED = {
+    "discount": "training",
+    "background_discount": "training",
+    "training_pixels": "training",
+    "window": "feature",
 }
 
 
@@ -69,7 +78,9 @@ class View(ModalityView):
         self._inputs = Settings(), Annotations()
         self._result: Result | None = None
         self._maps: dict[str, figures.Map] = {}
-        self._showing_training = False
+        self._explaining = ""
+        self._explanation_ends = QTimer(self, singleShot=True, interval=1500)
+        self._explanation_ends.timeout.connect(self._draw)
         self.viewer, self.timeline, self.traces, self.comparison = (
             PictureViewer(),
             Timeline(),
@@ -116,6 +127,10 @@ class View(ModalityView):
         self._show_movie(data)
 
     def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
+        for name, style in _EXPLAINED.items():
+            if self._result and getattr(settings, name) != getattr(self._inputs[0], name):
+                self._explaining = style
+                self._explanation_ends.start()
         self._inputs = settings, annotations
         self.regions.show_regions(annotations.regions)
         self._compare()
@@ -131,10 +146,6 @@ class View(ModalityView):
 
     def on_screen(self) -> int:
         return self.timeline.frame
-
-    def adjusting(self, setting: str | None) -> None:
-        self._showing_training = setting in ("discount", "background_discount")
-        self._draw()
 
     def handle_key(self, event: QKeyEvent) -> bool:
         return self.regions.handle_key(event) or self.timeline.handle_key(event)
@@ -174,7 +185,7 @@ class View(ModalityView):
             )
 
     def _draw_mask(self, result: Result, frame: int) -> None:
-        style = "training" if self._showing_training else self.mask_style.currentData()
+        style = self._explaining if self._explanation_ends.isActive() else self.mask_style.currentData()
         if style == "none":
             self._show_over(None)
             return
@@ -184,6 +195,9 @@ class View(ModalityView):
             labels = result.masks.segmenter.confident(frame)
             counts = f"{(labels > 0).sum():,} tissue (green), {(labels < 0).sum():,} background (pink)"
             self._show_over(confident_picture(labels), edge, legend=f"Training pixels: {counts}")
+        elif style == "feature" and (feature := result.masks.segmenter.feature):
+            evidence = Picture(feature(frame), colour_map="magma", scale="Evidence of tissue (log scale)")
+            self._show_over(evidence, edge, legend="What the automatic method sees through this window.")
         elif result.reference and (frame in result.reference.masks or len(result.masks.bits) == 1):
             theirs = result.reference.masks[result.reference.nearest(frame)]
             legend = f"Dice {dice(mask, theirs):.3f}. Blue areas are automatic only, orange ones yours only."
