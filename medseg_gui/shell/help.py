@@ -1,7 +1,9 @@
 """The manual's pages and the About box."""
 
+from typing import Any
+
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
 
 from medseg_gui import __version__
@@ -12,10 +14,23 @@ from medseg_gui.widgets.parts import column
 _PICTURE_WIDTH = 820
 
 
+class _Browser(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        """Screenshots are fitted to the page here, since the browser itself would scale them coarsely."""
+        content = super().loadResource(kind, name)
+        if kind != QTextDocument.ResourceType.ImageResource or not content:
+            return content
+        ratio = self.devicePixelRatioF()
+        picture = QImage.fromData(content).scaledToWidth(
+            round(ratio * _PICTURE_WIDTH), Qt.TransformationMode.SmoothTransformation
+        )
+        picture.setDevicePixelRatio(ratio)
+        return picture
+
+
 def show_page(parent: QWidget, name: str) -> None:
-    browser = QTextBrowser()
+    browser = _Browser()
     browser.document().setDocumentMargin(20)
-    browser.sourceChanged.connect(lambda: _fit_pictures(browser))
     browser.setSource(QUrl.fromLocalFile(shipped("docs") / f"{name}.md"))
     dialog = QDialog(parent)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -27,11 +42,3 @@ def show_page(parent: QWidget, name: str) -> None:
 
 def show_about(parent: QWidget) -> None:
     QMessageBox.about(parent, "About MedSeg", f"MedSeg {__version__}\n\n{DISCLAIMER}")
-
-
-def _fit_pictures(browser: QTextBrowser) -> None:
-    cursor = QTextCursor(browser.document())
-    while not (cursor := browser.document().find("\ufffc", cursor)).isNull():
-        picture = cursor.charFormat().toImageFormat()
-        picture.setWidth(_PICTURE_WIDTH)
-        cursor.setCharFormat(picture)

@@ -18,6 +18,7 @@ from medseg_gui.core.report import Notice
 from medseg_gui.core.study import Study
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.shell.document import Document
+from medseg_gui.shell.loaded import stamp_or_none
 from medseg_gui.widgets import dialogs
 from medseg_gui.widgets.jobs import Job, Jobs
 from medseg_gui.widgets.notice_bar import NoticeBar
@@ -47,6 +48,7 @@ class Saving(QObject):
             self.autosave_path
         )  # Tells another copy of the program that this one is alive.
         self._lock.tryLock(0)
+        self._saved_as: object = None
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self.autosave)
         document.history.indexChanged.connect(self._autosave_soon)
@@ -60,6 +62,10 @@ class Saving(QObject):
             path = dialogs.file_to_save(
                 self._window, "Save the workspace", path or beside / f"work{workspace.SUFFIX}"
             )
+        elif stamp_or_none(path) not in (None, self._saved_as):
+            text = f"Not saved: {path.name} was changed by another program or window since you opened it."
+            self._notices.post(Notice(text, "error"), {"Save as…": partial(self.save, True)}, "workspace")
+            return False
         if path is None:
             return False
         try:
@@ -71,7 +77,7 @@ class Saving(QObject):
         except Exception as error:
             self._fail(f"Not saved. {explain(error)}")
             return False
-        document.path = path
+        document.path, self._saved_as = path, stamp_or_none(path)
         document.history.setClean()
         self._notices.withdraw("workspace")
         self._autosave_soon()
@@ -83,6 +89,7 @@ class Saving(QObject):
             if not self.may_discard():
                 return
             self._document.restore(loaded, None if recovering else path)
+            self._saved_as = stamp_or_none(path)
             self.opened.emit(loaded.tab)
             if recovering:
                 path.replace(self.autosave_path)

@@ -108,6 +108,16 @@ def test_a_second_copy_leaves_the_first_ones_autosave_alone(working, open_window
     }
 
 
+def test_a_save_never_overwrites_what_another_copy_saved(working, open_window):
+    working.saving.save()
+    second = open_window()
+    driving.drop(second, working.document.path)
+    second.tab.host.set_settings({"bias": 0.125})
+    assert second.saving.save()
+    assert not working.saving.save() and "another program" in driving.notices(working)[0]
+    assert workspace.load(working.document.path, MODALITIES).studies["cardiac"].settings.bias == 0.125
+
+
 @pytest.mark.parametrize("name", ["bad.npy", "bad.medseg", "bad.xyz"])
 def test_a_bad_file_loses_no_open_work(name, working, tmp_path):
     (tmp_path / name).write_bytes(b"\x93NUMPY\0\1" if name.endswith("npy") else b"\0\1\2")

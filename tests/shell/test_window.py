@@ -3,8 +3,10 @@ import shutil
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QTextBrowser
 
 from medseg_gui.shell.batch_dialog import BatchResults
 from medseg_gui.widgets import dialogs
@@ -46,6 +48,9 @@ def test_a_typed_value_applies_and_resets(window, movie):
     QTest.keyClicks(control.box, "0,45")
     driving.key(window, Qt.Key.Key_Return)
     assert window.tab.host.study.settings.discount == 0.45
+    driving.key(window, Qt.Key.Key_Z, driving.CONTROL)
+    assert window.tab.host.study.settings.discount == 0.9
+    window.document.history.redo()
     driving.click(control.reset)
     assert window.tab.host.study.settings.discount == 0.9
 
@@ -94,6 +99,16 @@ def test_settings_are_applied_to_a_folder_and_a_row_opens_its_file(
     driving.click(table.viewport(), table.visualRect(table.model().index(2, 0)).center())
     driving.settle(window)
     assert len(window.tab.analyser.data) == 120
+
+
+def test_help_shows_the_tabs_page_with_its_picture(window):
+    driving.key(window, Qt.Key.Key_F1)
+    browser = window.findChild(QTextBrowser)
+    assert browser.toPlainText().startswith(window.tab.modality.title)
+    assert (
+        browser.loadResource(QTextDocument.ResourceType.ImageResource, QUrl("images/cardiac.png")).width()
+        > 800
+    )
 
 
 def test_a_file_name_is_never_read_as_markup(window, movie, tmp_path):

@@ -21,6 +21,7 @@ from medseg_gui.modalities.cardiac.matlab import read_matlab
 from medseg_gui.modalities.cardiac.micam import read_micam
 from medseg_gui.modalities.cardiac.movie import MAX_BYTES, Movie, check_size
 
+_COPIED_BYTES = 2**28  # Smaller movies let go of their file, which may then be replaced or removed.
 _SECONDS = {"sec": 1.0, "s": 1.0, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "min": 60.0}
 
 
@@ -35,6 +36,8 @@ def load(path: Path, progress: Progress) -> Movie:
     else:
         raise UserError("this is not a movie. Open a TIFF stack, MAT, npy, AVI, MP4, MiCAM or frames.", path)
     check_size(path, movie.frames.shape, movie.frames.itemsize)
+    if movie.frames.nbytes < _COPIED_BYTES:
+        movie.frames = np.require(movie.frames, requirements=["C", "O"])
     first = movie.read(0)
     if all((movie.read(chunk) == first).all() for chunk in progress.each(movie.chunks())):
         raise UserError("the movie is constant: all frames are the same. Check how it was exported.", path)
@@ -137,8 +140,7 @@ def _with_time_first(path: Path, array: Array, usual_axis: int) -> Movie:
             notices.append(
                 Notice(f"Time was read from the array's {'last' if other_axis else 'first'} axis.")
             )
-    frames = np.moveaxis(array, usual_axis, 0)
-    return Movie(path, np.ascontiguousarray(frames) if frames.nbytes < 2**27 else frames, notices=notices)
+    return Movie(path, np.moveaxis(array, usual_axis, 0), notices=notices)
 
 
 def _pco_rate(path: Path) -> float | None:
