@@ -14,6 +14,7 @@ PICTURE_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".pgm")
 VIDEO_SUFFIXES = (".avi", ".mp4", ".m4v", ".mov", ".mpg", ".mpeg", ".mkv")
 
 _SIGNATURES = {
+    "dicom": rb".{128}DICM",  # First, as its free preamble often holds a TIFF header.
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "png": rb"\x89PNG",
     "jpeg": rb"\xff\xd8\xff",
@@ -25,7 +26,6 @@ _SIGNATURES = {
     "mp4": rb".{4}(ftyp|moov|mdat)",
     "mpeg": rb"\0\0\x01[\xba\xb3]",
     "matroska": rb"\x1a\x45\xdf\xa3",
-    "dicom": rb".{128}DICM",
 }
 VIDEO_KINDS = ("avi", "mp4", "mpeg", "matroska")
 

@@ -51,6 +51,8 @@ class PolygonEditor(pg.GraphicsObject):  # type: ignore[misc]
         super().__init__()
         self.shapes: list[Shape] = []
         self.selected = -1
+        self.edges_only = False
+        """Turn it on where a click inside a shape means something else."""
         self._sketch: list[Point] | None = None
         self._tip: Point = (0, 0)
         self._drag: tuple[int | None, Point, tuple[Point, ...]] | None = None
@@ -244,7 +246,7 @@ class PolygonEditor(pg.GraphicsObject):  # type: ignore[misc]
         inside = (
             index for index in order if _polygon(self.shapes[index].points).containsPoint(QPointF(*at), rule)
         )
-        return next(on_edge, next(inside, -1))
+        return next(on_edge, -1 if self.edges_only else next(inside, -1))
 
 
 def _stroke(painter: QPainter, points: QPolygonF, shape: Shape, handles: bool) -> None:

@@ -47,6 +47,7 @@ class RegionTools(QObject):
         more_title: str = "More",
         frame: Callable[[], int] | None = None,
         go_to: Callable[[int], object] = lambda frame: None,
+        title: str = "Regions",
     ) -> None:
         """`more` go in a menu. For a movie, `frame` gives the one on screen and `go_to` shows another."""
         super().__init__(viewer)
@@ -74,7 +75,7 @@ class RegionTools(QObject):
             "Nothing drawn yet. Choose Outline above the picture to compare your own.", "muted", True
         )
         self.side = holder(
-            column(row(label("Regions", "heading"), STRETCH, self._delete), self._empty, self.list)
+            column(row(label(title, "heading"), STRETCH, self._delete), self._empty, self.list)
         )
         self._editor.drawn.connect(self._add)
         self._editor.edited.connect(self._reshape)
