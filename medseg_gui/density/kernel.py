@@ -89,15 +89,18 @@ def estimate(
 
 
 def recording_step(values: Array) -> float:
-    """The typical distance between neighbouring distinct values where values repeat, or else 0."""
+    """The typical distance between the values that repeat, or else 0. Heaps on round numbers count."""
     distinct, counts = np.unique(values, return_counts=True)
     if not 1 < len(distinct) < len(values):
         return 0.0
+    common = counts >= counts.max() / 5
+    if counts.max() >= 20 and common.sum() >= 3 and counts[common].sum() > len(values) / 2:
+        distinct, counts = distinct[common], counts[common]
     gaps, repeats = np.diff(distinct), np.minimum(counts[1:], counts[:-1])
     return float(np.quantile(gaps, 0.25, weights=repeats, method="inverted_cdf"))
 
 
-def jitter(values: Array, step: float, random: np.random.Generator) -> Array:
+def jitter(values: Array, step: Array | float, random: np.random.Generator) -> Array:
     """Spread rounded values over the interval that each stands for."""
     spread: Array = values + step * (random.random(len(values)) - 0.5)
     return spread

@@ -1,0 +1,79 @@
+"""Notes on the data itself: what is missing, unlikely or repeated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.stages import stage
+from medseg_gui.density.robust import quantiles
+from medseg_gui.modalities.tables.columns import Column, Note
+from medseg_gui.modalities.tables.reading import Sheet
+
+
+@dataclass(frozen=True)
+class Remark:
+    column: str
+    """Empty for the whole table."""
+    note: Note
+
+
+def usual_range(values: Array) -> tuple[float, float]:
+    """Values outside this are unlikely, and charts leave them off their axes. `values` are finite."""
+    low, high = quantiles(values[:: len(values) // 20000 + 1], (0.1, 0.9))
+    if low == high:
+        others = values[values != low]
+        low, high = quantiles(np.r_[others, np.full(len(others) // 4 + 1, low)], (0.1, 0.9))
+    reach = 4 * (high - low)
+    # A skewed measurement has a long upper tail by nature.
+    return low - reach, max(high + reach, high * min(high / low, 30) ** 1.5 if low > 0 else high)
+
+
+@stage
+def remarks(sheet: Sheet, progress: Progress) -> tuple[Remark, ...]:
+    found = [Remark("", note) for note in _duplicates(sheet)]
+    for name in sheet.layout.renamed:
+        found.append(Remark(name, Note("Repeated name", 0, "Later columns of this name are numbered.")))
+    for column in progress.each(sheet.columns, "Checking the values"):
+        found += [Remark(column.name, note) for note in (*column.notes, *_unlikely(column))]
+        if column.private:
+            what = "An identifier" if column.kind == "identifier" else "Free text"
+            found.append(Remark(column.name, Note("Not ranked", 0, f"{what}.")))
+        elif not column.ranked:
+            found.append(Remark(column.name, Note("Not ranked", 0, "Its values do not vary.")))
+    return tuple(sorted(found, key=lambda remark: remark.note.topic in ("Missing", "Not ranked")))
+
+
+def _unlikely(column: Column) -> list[Note]:
+    if not column.ranked or column.levels:
+        return []
+    low, high = usual_range(column.values[np.isfinite(column.values)])
+    rows = np.flatnonzero((column.values < low) | (column.values > high))
+    return [Note("Unlikely", len(rows), f"Far from the rest, in {_listed(rows)}.")] if len(rows) else []
+
+
+def _duplicates(sheet: Sheet) -> list[Note]:
+    """Rows that agree in every column, but for a running number."""
+    columns = [
+        c for c in sheet.columns if not (c.private and c.numeric and np.nanmax(c.values) == sheet.rows - 1)
+    ]
+    if sum(column.private or not column.levels for column in columns) < 3:
+        return []  # With so few measurements, rows agree by chance.
+    hashes = np.zeros(sheet.rows, np.uint64)
+    for column in columns:
+        hashes ^= np.nan_to_num(column.values, nan=-1e-300).view(np.uint64)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    order = np.argsort(hashes, kind="stable")
+    rows = np.sort(order[1:][np.diff(hashes[order]) == 0])
+    return (
+        [Note("Duplicates", len(rows), f"Kept; repeats of earlier rows, in {_listed(rows)}.")]
+        if len(rows)
+        else []
+    )
+
+
+def _listed(rows: Array) -> str:
+    numbers = ", ".join(str(row + 1) for row in rows[:5].tolist())
+    return f"data row{'s' * (len(rows) > 1)} {numbers}{' and more' * (len(rows) > 5)}"

@@ -1,0 +1,92 @@
+"""One card, large, with the scores of the models that competed for it."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.tables.cards import Card, rivals_table
+from medseg_gui.modalities.tables.findings import label_of
+from medseg_gui.modalities.tables.ui.chart_view import ChartView
+from medseg_gui.widgets.figure_painter import font
+from medseg_gui.widgets.parts import IconButton, column, holder, label, row
+from medseg_gui.widgets.table_view import TableView
+
+
+class Detail(QWidget):
+    closed = Signal()
+    lassoed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.card: Card | None = None
+        self._cards: Sequence[Card] = ()
+        self._selected: Array | None = None
+        self.chart, self._beside, self.rivals = ChartView(True), ChartView(True), TableView()
+        self._title, self._sentence, self._verdict = label(), label(wrap=True), label(role="muted", wrap=True)
+        self._title.setFont(font(15, bold=True))
+        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        back = IconButton("arrow-left", "Back to the gallery (Escape)", "Gallery")
+        earlier, later = IconButton("chevron-left", "Previous card"), IconButton("chevron-right", "Next card")
+        back.clicked.connect(self.closed)
+        earlier.clicked.connect(lambda: self._step(-1))
+        later.clicked.connect(lambda: self._step(1))
+        self.rivals.horizontalHeader().setStretchLastSection(True)
+        self._scores = holder(column(label("Competing models", "heading"), self.rivals, self._verdict))
+        self._scores.setFixedWidth(250)
+        charts = column()
+        for chart, stretch in ((self.chart, 3), (self._beside, 2)):
+            chart.lassoed.connect(self.lassoed)
+            charts.addWidget(chart, stretch)
+        top = row(back)
+        top.addWidget(self._title, 1)
+        top.addLayout(row(earlier, later))
+        self.setLayout(column(top, self._sentence, row(charts, self._scores)))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def open(self, cards: Sequence[Card], index: int, selected: Array | None) -> None:
+        card = cards[index]
+        if self.card is None or self.card.subject != card.subject:
+            self.card = card
+        self._cards, self._selected = cards, selected
+        self._title.setText(card.title)
+        self._sentence.setText(self.card.sentence)
+        self.chart.show_chart(self.card.chart, selected)
+        self._beside.show_chart(card.draw_beside() if card.draw_beside else None, selected)
+        self._beside.setVisible(card.draw_beside is not None)
+        self._scores.setVisible(card.finding is not None)
+        if finding := card.finding:
+            self.rivals.show_table(rivals_table(finding))
+            self._verdict.setText(
+                f"Shown: {label_of(finding.best)}, fitted to {len(finding.fitted):,} rows. Gain is how much "
+                "better a model predicts each row from the others than independence does, in nats. Of models "
+                "that are about as good, the plainest is shown."
+            )
+
+    def follow(self, cards: Sequence[Card], selected: Array | None) -> bool:
+        """Stay on the same card in a new result. Returns whether it is still there."""
+        index = self._index_in(cards)
+        if index is None:
+            self.card, self._cards = None, ()
+            for chart in (self.chart, self._beside):
+                chart.show_chart(None, None)
+        else:
+            self.open(cards, index, selected)
+        return index is not None
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._step(1 if event.key() == Qt.Key.Key_Right else -1)
+        else:
+            event.ignore()
+
+    def _index_in(self, cards: Sequence[Card]) -> int | None:
+        return next(
+            (i for i, card in enumerate(cards) if self.card and card.subject == self.card.subject), None
+        )
+
+    def _step(self, by: int) -> None:
+        if (index := self._index_in(self._cards)) is not None:
+            self.open(self._cards, (index + by) % len(self._cards), self._selected)
