@@ -93,6 +93,7 @@ def separate_groups(points: Array) -> Array:
         valleys = {
             (a, b): _valley(points[(labels == a) | (labels == b)], centres[a], centres[b])
             for a, b in combinations(range(len(centres)), 2)
+            if nearest_centre((centres[a] + centres[b])[None] / 2, centres)[0] in (a, b)
         }
         if not valleys or max(valleys.values()) < _VALLEY:
             break

@@ -60,7 +60,8 @@ def two_numbers(points: Array) -> list[Decomposition]:
 
     found = [Decomposition("independent", 0, independent), *filter(None, [groups(points, independent)])]
     found += [*both_ways(linear), eigenvector(points, independent)]
-    positive = points.min(axis=0) > 0
+    # Over a narrow range a logarithm is as good as straight.
+    positive = (points.min(axis=0) > 0) & (points.max(axis=0) > 1.5 * points.min(axis=0))
     for log_x, log_y in ((True, True), (False, True), (True, False)):
         if positive[0] >= log_x and positive[1] >= log_y:
             found += both_ways(linear, log_x, log_y)

@@ -9,7 +9,8 @@ from medseg_gui.core.arrays import Array
 
 def quantiles(values: Array, shares: Array | tuple[float, ...]) -> Array:
     """The nearest order statistics along the first axis: many times quicker than `np.quantile`."""
-    return np.sort(values, axis=0)[np.rint(np.asarray(shares) * (len(values) - 1)).astype(int)]
+    places = np.rint(np.asarray(shares) * (len(values) - 1)).astype(int)
+    return np.asarray(np.sort(values, axis=0)[places])
 
 
 def even_grid(values: Array, tail: float = 0.0) -> Array:

@@ -28,9 +28,8 @@ from medseg_gui.modalities.tables.findings import Finding, sample_rows
 from medseg_gui.modalities.tables.scales import Scale
 
 _DRAWN_POINTS = 1500
-_MOST_CURVES = 6
+_MOST_OVERLAID, _MOST_STACKED = 4, 16
 _GROUP_COLOURS = (SERIES[0], SERIES[2], SERIES[3], SERIES[5], SERIES[6], SERIES[7], SERIES[1], SERIES[4])
-_HEIGHT = Axis("Density", ticks=())
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,7 @@ def chart_of(finding: Finding) -> Chart:
     if y.levels:
         return mosaic(x, y)
     if x.levels:
-        return curves(y, x.values, x.levels, f"{x.name}: ")
+        return curves(y, x.values, x.levels, x.name)
     if finding.over_time:
         if finding.best.name == "change":
             return series(x, y, [Rule(x=float(finding.best.guides[0][0, 0]), colour="ink", label="Change")])
@@ -74,9 +73,9 @@ def scatter(x: Column, y: Column, fit: Decomposition) -> Chart:
         with np.errstate(all="ignore"):
             logs = fit.model.log(np.c_[across.value(places[:, 0]), up.value(places[:, 1])])
         logs = np.nan_to_num(logs + np.log(10) * places @ fit.logarithmic, nan=-1e9, neginf=-1e9)
-        heights = np.exp((logs - logs.max()) / 2).reshape(72, 72)
+        heights = np.exp(np.minimum(logs - np.percentile(logs, 99), 0) / 2).reshape(72, 72)
         extent = across.low, across.high, up.low, up.high
-        layers.append(Picture(heights, extent, "density", (0.08, 1), smooth=True))
+        layers.append(Picture(heights, extent, "density", (0.05, 0.85), smooth=True))
     labels = fit.group_of(np.c_[x.values[rows], y.values[rows]]) if fit.group_of else None
     layers += _points(across, up, rows, labels)
     if not fit.group_of:
@@ -103,42 +102,51 @@ def before_and_after(times: Array, y: Column, moment: float) -> Chart:
     return curves(y, np.where(np.isnan(times), np.nan, times >= moment), ("Before", "After"))
 
 
-def curves(column: Column, codes: Array, levels: tuple[str, ...], prefix: str = "") -> Chart:
-    """One density for each of the largest groups, as in the paper's Figure 7."""
+def curves(column: Column, codes: Array, levels: tuple[str, ...], grouping: str = "") -> Chart:
+    """One density for each group, as in the paper's Figure 7. Many groups get a line of the chart each."""
     present = np.isfinite(column.values + codes)
     rows = sample_rows(present, 20_000)
     scale = Scale.fitting(column, rows)
     places, grid = scale.of_rows(rows), scale.centres(128)
-    step = recording_step(places)
+    least_bandwidth = max(0.6 * recording_step(places), (scale.high - scale.low) / 70)
 
     def density(chosen: Array) -> Array:
         exact = scale.place(column.exact[chosen])
         if len(exact := exact[scale.shows(exact)]) < 2:
             return np.zeros(len(grid))
-        least = max(step, (scale.high - scale.low) / 50)
-        return estimate(exact, (scale.low, scale.high), len(grid), least).heights
+        return estimate(exact, (scale.low, scale.high), len(grid), least_bandwidth).heights
 
-    sizes = np.bincount(codes[rows].astype(int))
-    largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_CURVES])
-    largest = largest[sizes[largest] >= min(LEAST_GROUP, sizes.max())]
+    sizes = np.bincount(codes[rows].astype(int), minlength=len(levels))
+    drawn = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_STACKED])
+    drawn = drawn[sizes[drawn] >= min(LEAST_GROUP, sizes.max())]
+    heights, stacked = (
+        np.array([density(rows[codes[rows] == code]) for code in drawn]),
+        len(drawn) > _MOST_OVERLAID,
+    )
+    heights = 0.92 * heights / (heights.max(axis=1 if stacked else None, keepdims=True) + 1e-300)
+    floors = np.full(len(levels), np.nan)
+    floors[drawn] = np.arange(len(drawn))[::-1] * stacked
     layers: list[Layer] = []
-    top = 1e-300
-    for code, colour in zip(largest, _GROUP_COLOURS, strict=False):
-        heights = density(rows[codes[rows] == code])
-        name = levels[code] if len(largest) > 3 or len(levels[code]) > 5 else prefix + levels[code]
-        layers += [Band(grid, 0 * grid, heights, colour, opacity=0.12), Line(grid, heights, colour, name, 2)]
-        top = max(top, float(heights.max()))
+    for place, code in enumerate(drawn):
+        colour, curve = _GROUP_COLOURS[0 if stacked else place], floors[code] + heights[place]
+        name = f"{grouping}: {levels[code]}" if grouping and len(levels[code]) < 6 else levels[code]
+        layers.append(Band(grid, 0 * grid + floors[code], curve, colour, opacity=0.3 if stacked else 0.12))
+        layers.append(Line(grid, curve, colour, "" if stacked else name, 1.2 if stacked else 2))
     if len(limited := rows[np.isnan(column.exact[rows])]):
-        layers.append(Points(scale.of_rows(limited), np.zeros(len(limited)), SERIES[1], "At a limit", 6))
+        layers.append(
+            Points(scale.of_rows(limited), floors[codes[limited].astype(int)], SERIES[1], "At a limit", 5)
+        )
 
     def light(selected: Array) -> list[Layer]:
-        marks = scale.of_rows(sample_rows(selected & present, _DRAWN_POINTS))
-        return [Points(marks, top * np.random.default_rng(0).uniform(0, 0.08, len(marks)), USER, size=4)]
+        chosen = sample_rows(selected & present, _DRAWN_POINTS)
+        lift = np.random.default_rng(0).uniform(0, 0.3 if stacked else 0.08, len(chosen))
+        return [Points(scale.of_rows(chosen), floors[codes[chosen].astype(int)] + lift, USER, size=3.5)]
 
-    hidden = np.count_nonzero(sizes) - len(largest)
+    hidden = np.count_nonzero(sizes) - len(drawn)
     caption = f"Smaller groups not drawn: {hidden}. " * bool(hidden) + _off_scale(scale.shows(places))
-    figure = Figure("", scale.axis, replace(_HEIGHT, limits=(-0.03 * top, 1.08 * top)), layers, caption)
-    return Chart(figure, light, scale)
+    ticks = [(floors[code] + 0.3, levels[code]) for code in drawn]
+    up = Axis(grouping, "", (-0.1, len(drawn)), ticks) if stacked else Axis("Density", "", (-0.03, 1), ())
+    return Chart(Figure("", scale.axis, up, layers, caption), light, scale)
 
 
 def mosaic(x: Column, y: Column) -> Chart:

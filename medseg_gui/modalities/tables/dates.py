@@ -42,7 +42,11 @@ def parse_dates(cells: Sequence[str], day_first: bool | None, progress: Progress
         readings[start : start + 8192] = [_both_readings(cell) for cell in cells[start : start + 8192]]
     known = np.isfinite(readings)
     valid = known.sum(axis=0)
-    ambiguous = day_first is None and valid[0] == valid[1] and not np.array_equal(*readings.T, equal_nan=True)
+    ambiguous = (
+        day_first is None
+        and valid[0] == valid[1]
+        and not np.array_equal(readings[:, 0], readings[:, 1], equal_nan=True)
+    )
     if ambiguous:
         travelled = np.abs(np.diff(readings[known.all(axis=1)], axis=0)).sum(axis=0)
         day_first = not travelled[1] < 0.5 * travelled[0]

@@ -50,8 +50,8 @@ def sample_rows(wanted: Array, most: int = FITTED_ROWS) -> Array:
     rows = np.flatnonzero(wanted)
     if len(rows) <= most:
         return rows
-    places = (np.arange(most) + np.random.default_rng(0).random(most)) * (len(rows) / most)
-    return np.asarray(rows[np.unique(places.astype(int))])
+    edges = np.arange(most + 1) * len(rows) // most
+    return np.asarray(rows[np.random.default_rng(0).integers(edges[:-1], edges[1:])])
 
 
 def spread_out(column: Column, rows: Array) -> Array:

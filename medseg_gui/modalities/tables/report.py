@@ -138,7 +138,7 @@ def _notices(result: Result) -> list[Notice]:
     if result.settings.method == "published":
         notices.append(Notice("As published, nothing is tested against chance.", "warning"))
     elif design.patient:
-        notices.append(Notice(f"Rows that share a {design.patient.name} do not count as separate evidence."))
+        notices.append(Notice(f"Rows with the same {design.patient.name} do not count as separate evidence."))
     elif (result.screen.persistence > 0.5).sum() > 1:
         notices.append(
             Notice("Neighbouring rows are alike, so a shared drift alone does not count as a relation.")

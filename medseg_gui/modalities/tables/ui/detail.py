@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QWidget
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.core.report import Table
 from medseg_gui.modalities.tables.cards import Card, rivals_table
 from medseg_gui.modalities.tables.findings import label_of
 from medseg_gui.modalities.tables.ui.chart_view import ChartView
@@ -24,7 +25,8 @@ class Detail(QWidget):
         self.card: Card | None = None
         self._cards: Sequence[Card] = ()
         self._selected: Array | None = None
-        self.chart, self._beside, self.rivals = ChartView(True), ChartView(True), TableView()
+        self.chart, self._beside = ChartView(True), ChartView(True)
+        self.rivals = TableView(Table("", ("Model", "Gain"), ()))
         self._title, self._sentence, self._verdict = label(), label(wrap=True), label(role="muted", wrap=True)
         self._title.setFont(font(15, bold=True))
         self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -33,9 +35,10 @@ class Detail(QWidget):
         back.clicked.connect(self.closed)
         earlier.clicked.connect(lambda: self._step(-1))
         later.clicked.connect(lambda: self._step(1))
-        self.rivals.horizontalHeader().setStretchLastSection(True)
+        self.rivals.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.rivals.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._scores = holder(column(label("Competing models", "heading"), self.rivals, self._verdict))
-        self._scores.setFixedWidth(250)
+        self._scores.setFixedWidth(270)
         charts = column()
         for chart, stretch in ((self.chart, 3), (self._beside, 2)):
             chart.lassoed.connect(self.lassoed)

@@ -14,7 +14,7 @@ from medseg_gui.widgets.figure_painter import font
 from medseg_gui.widgets.layer_painter import pen
 from medseg_gui.widgets.parts import column, label, tooltip
 
-_LEAST_WIDTH, _HEIGHT, _GAP = 250, 284, 6
+_LEAST_WIDTH, _HEIGHT, _GAP = 250, 288, 6
 
 
 class CardView(QWidget):
@@ -27,7 +27,7 @@ class CardView(QWidget):
         self.title, sentence = label(card.title), label(card.sentence, "muted", wrap=True)
         self.title.setFont(font(12, bold=True))
         sentence.setFont(font())
-        sentence.setFixedHeight(3 * sentence.fontMetrics().lineSpacing() + 2)
+        sentence.setFixedHeight(4 * sentence.fontMetrics().lineSpacing() + 2)
         sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         for words in (self.title, sentence):
             words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
