@@ -110,5 +110,7 @@ def nearest_centre(points: Array, centres: Array) -> Array:
 def _valley(points: Array, start: Array, end: Array) -> float:
     """The least density on the way from one centre to another, over that at the lower end."""
     along = (points - start) @ (end - start) / ((end - start) ** 2).sum()
-    heights = estimate(along, (-1, 2), 64, least_bandwidth=0.07)(np.linspace(0, 1, 21))
+    # Few points in many dimensions can always be parted somehow, so they are smoothed more.
+    bandwidth = 0.04 + 0.3 * (len(start) / len(points)) ** 0.5
+    heights = estimate(along, (-1, 2), 64, bandwidth)(np.linspace(0, 1, 21))
     return float(heights.min() / min(heights[:5].max(), heights[-5:].max()))

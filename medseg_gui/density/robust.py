@@ -25,6 +25,17 @@ def tamed(values: Array) -> Array:
     return np.asarray(np.clip(values, 2 * low - high, 2 * high - low))
 
 
+def usual_range(values: Array) -> tuple[float, float]:
+    """Values outside this are far from the rest of these finite ones."""
+    low, high = quantiles(values[:: len(values) // 20000 + 1], (0.1, 0.9))
+    if low == high:
+        others = values[values != low]
+        low, high = quantiles(np.r_[others, np.full(len(others) // 4 + 1, low)], (0.1, 0.9))
+    reach = 4 * (high - low)
+    # A skewed measurement has a long upper tail by nature.
+    return low - reach, max(high + reach, high * min(high / low, 30) ** 1.5 if low > 0 else high)
+
+
 def standardiser(points: Array) -> tuple[Array, Array]:
     """The centre and the spread of each column."""
     calm = tamed(points)

@@ -20,7 +20,9 @@ _DATE_OR_TIME = re.compile(r"\d{1,4}([-/.:]\d{1,2}[-/.:]\d|:\d\d|[- ][A-Za-z]{3,
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev|min|max)\s*:?", re.IGNORECASE
 )
-_UNIT = re.compile(r"[\[(].*[\])]|\S{1,6}/\S{1,6}|%|°?[CFK]|[kmµunc]?[gmlLsV]|mm ?Hg|bpm|years?|days?|min|h")
+_UNIT = re.compile(
+    r"[\[(].*[\])]|\S{1,6}/\S{1,6}|[-%$£€]|°?[CFK]|[kmµunc]?[gmlLsV]|mm ?Hg|bpm|years?|days?|min|h"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ def find_layout(grid: Grid, header_row: int | None = None, keep_foot: bool = Fal
     if header is not None:
         rows = _without_repeats(grid, rows, int(used[header]))
         if first == header + 2:
-            units = (unit.strip("[]()") for unit in top[header + 1])
+            units = (unit.strip("[]()").removeprefix("-") for unit in top[header + 1])
             cells = [f"{name} ({unit})" if unit else name for name, unit in zip(cells, units, strict=True)]
     names, renamed = _names(cells)
     decimal = decimal_mark(cell for row in top[first:][:100] for cell in row[:_JUDGED_COLUMNS])
@@ -112,10 +114,10 @@ def _find_header(top: list[list[str]], kinds: Array, body: Array, typed: Array) 
         named = words[index] > values[index] or (words[index] == values[index] > 0 and run == 0)
         if wide and run == 0 and not named and index + 1 < len(top):
             named = _is_scale(row) and not _is_scale(top[index + 1])
+        if header == index - 1 and not values[index] and _is_units(row):
+            first = index + 1
+            break
         if wide and named:
-            if header is not None and first is None and index == header + 1 and _is_units(row):
-                first = index + 1
-                break
             if header is None or (row != top[header] and covered[index] >= 0.8 * covered[header]):
                 if header is not None and run and covered[index] <= covered[header] and words[index] < 2:
                     break

@@ -28,6 +28,7 @@ _WRITTEN_WITH = {
     ",": re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
 }
 _UNGROUPED = str.maketrans("", "", _GROUPING)
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # Full-width forms, from Asian keyboards.
 _CHUNK = 16384  # Cells converted in one call, during which no other thread runs.
 
 
@@ -62,7 +63,7 @@ def is_missing(cell: str) -> bool:
 
 def parse_number(cell: str, decimal: str = ".") -> tuple[float, int] | None:
     """A cell's value and limit, or None. `decimal` settles only the cells that could be read both ways."""
-    cell = cell.strip()
+    cell = (cell if cell.isascii() else cell.translate(_NARROW)).strip()
     match = _NUMBER.fullmatch(cell)
     if not match or (match["sign"] == "(") != bool(match["close"]):
         infinite = cell.lower().lstrip("+-−") in ("inf", "infinity", "∞")

@@ -32,6 +32,7 @@ SAVINGS = {
     "declared": "sep=;\n" + text(";"),
     "titles": "Study of things, 2020\nOperator:,Ann\n\n" + text(),
     "foot": text() + "Total,1,2\n\nExported on Monday\n",
+    "units that say nothing": text().replace("\n", "\n-,,-\n", 1),
     "blank rows": text(end="\n,,\n"),
     "joined": text().replace("\n", "\na,b,c\n", 3),
 }

@@ -10,7 +10,7 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.tables.columns import Column
 from medseg_gui.modalities.tables.findings import Finding, fit_groups, fit_pair
-from medseg_gui.modalities.tables.quality import Remark, remarks
+from medseg_gui.modalities.tables.quality import Remark, misfits, remarks
 from medseg_gui.modalities.tables.reading import Sheet, Workbook, read_sheet
 from medseg_gui.modalities.tables.screening import Screen, screen
 from medseg_gui.modalities.tables.selection import rows_inside
@@ -74,10 +74,11 @@ def analyse(book: Workbook, settings: Settings, annotations: Annotations, progre
             shown_at = time.monotonic()
     uncharted = sum(bool(related[pair]) for pair in pairs[len(fitted) :])
     keep(fit_groups(sheet, _columns_to_group(screened, related)))
+    notes = remarks(sheet, progress.part(0.95, 1)) + misfits(found[: settings.charts])
     return replace(
         result,
         findings=tuple(found[: settings.charts]),
-        remarks=remarks(sheet, progress.part(0.95, 1)),
+        remarks=tuple(sorted(notes, key=lambda remark: remark.note.topic in ("Missing", "Not ranked"))),
         uncharted=uncharted + len(found[settings.charts :]),
     )
 

@@ -11,15 +11,17 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.files import natural_order
 from medseg_gui.core.progress import Progress
+from medseg_gui.density.robust import usual_range
 from medseg_gui.formats import numbers
 from medseg_gui.modalities.tables import dates
-from medseg_gui.modalities.tables.identifiers import is_identifier, names_a_birth
+from medseg_gui.modalities.tables.identifiers import is_identifier, names_a_birth, words_of
 from medseg_gui.modalities.tables.sentinels import find_sentinels
 from medseg_gui.modalities.tables.settings import Kind
 
 MOST_LEVELS = 40
 _MOST_CODES = 6  # Numbers with no more distinct values than this are compared as groups.
 _LARGEST = 1e100
+_SPREADSHEET_1970 = 25569
 _WITH_UNIT = re.compile(r"[<>≤≥]?\s*[-−]?[\d.,]+( ?[A-Za-zµμ°][\w/µμ°^]{0,9})")
 
 
@@ -60,6 +62,19 @@ class Column:
     @cached_property
     def ranked(self) -> bool:
         return not self.private and bool(np.fmin.reduce(self.exact) < np.fmax.reduce(self.exact))
+
+    @cached_property
+    def far_rows(self) -> Array:
+        if not self.ranked or self.levels:
+            return np.empty(0, np.intp)
+        low, high = usual_range(self.values[np.isfinite(self.values)])
+        return np.flatnonzero((self.values < low) | (self.values > high))
+
+    @cached_property
+    def wild_rows(self) -> Array:
+        """The far rows, if too few to be a group. One of them could decide which model wins."""
+        few = len(self.far_rows) <= max(2, 0.02 * np.isfinite(self.values).sum())
+        return self.far_rows if few else self.far_rows[:0]
 
 
 @dataclass(frozen=True)
@@ -110,6 +125,8 @@ def _as_numbers(name: str, cells: list[str], probe: list[str], habits: Habits, f
     values[infinite] = np.nan
     finite = values[np.isfinite(values)]
     distinct, counts = np.unique(finite, return_counts=True)
+    if not (len(finite) or infinite.any() or forced):
+        return None
     if len(unreadable) > 0.1 * (len(finite) + len(unreadable)) and not forced:
         # Words such as "Low" and "High" among measurements do not make them text.
         few_words = len({cells[index].strip().lower() for index in unreadable[:1000]}) <= 3
@@ -118,6 +135,14 @@ def _as_numbers(name: str, cells: list[str], probe: list[str], habits: Habits, f
     if not forced and len(finite) and is_identifier(name, finite):
         return replace(_as_words(name, cells, "identifier"), numeric=True)
     notes += _unreadable(cells, unreadable)
+    if (
+        not forced
+        and "date" in words_of(name)
+        and len(finite)
+        and 20_000 < distinct[0] <= distinct[-1] < 60_000
+    ):
+        notes.append(Note("Dates", len(finite), "Read as a spreadsheet's day numbers."))
+        return Column(name, "date", values - _SPREADSHEET_1970, notes=tuple(notes))
     if infinite.any():
         notes.append(Note("Infinite", int(infinite.sum()), "Left out."))
     for sentinel in find_sentinels(distinct, counts):

@@ -17,6 +17,7 @@ from medseg_gui.modalities.tables.permutation import LEAST_ROWS
 from medseg_gui.modalities.tables.reading import Sheet
 
 FITTED_ROWS = 4000
+_MISFIT = -5.0  # In nats.
 _PUBLISHED = ("independent", "linear", "logarithmic", "eigenvector", "radial")
 
 
@@ -28,10 +29,12 @@ class Finding:
     rivals: tuple[tuple[str, float], ...]
     """Each decomposition's name and gain, best first."""
     rows: int
-    """How many rows have an exact value in all the columns."""
+    """How many rows have an exact value, and no wild one, in all the columns."""
     fitted: Array
     """Those that the models were fitted to."""
     over_time: bool = False
+    misfits: tuple[int, ...] = ()
+    """Fitted rows that are far likelier without the relation than with it."""
     nbytes = 200 * FITTED_ROWS
 
     @property
@@ -95,9 +98,18 @@ def fit_pair(
     rivals: dict[str, float] = {}
     for candidate in (best, *ranked):
         rivals.setdefault(label_of(candidate), candidate.gain)
+    misfits, alone = fitted[:0], candidates[0].model
+    if best.model and alone:
+        misfits = fitted[best.model.left_out - alone.left_out < _MISFIT]
     ordered = tuple(columns[::-1] if best.swapped else columns)
     return Finding(
-        ordered, best, tuple(sorted(rivals.items(), key=lambda r: -r[1])), complete, fitted, over_time
+        ordered,
+        best,
+        tuple(sorted(rivals.items(), key=lambda r: -r[1])),
+        complete,
+        fitted,
+        over_time,
+        tuple(misfits.tolist()),
     )
 
 
@@ -124,6 +136,8 @@ def label_of(decomposition: Decomposition) -> str:
 def _complete_rows(columns: Sequence[Column]) -> tuple[int, Array, Array | None]:
     """Their number, a sample of them, and its points unless they are too few or a column is constant."""
     complete = np.logical_and.reduce([np.isfinite(column.exact) for column in columns])
+    for column in columns:
+        complete[column.wild_rows] = False
     fitted = sample_rows(complete)
     if len(fitted) < LEAST_ROWS or any(np.ptp(column.exact[fitted]) == 0 for column in columns):
         return 0, fitted, None

@@ -12,8 +12,9 @@ def _set(words: str) -> frozenset[str]:
 
 
 _PERSON = _set("patient pat pt subject subj participant person donor animal mouse rat volunteer")
+_PERSON |= _set("client resident employee proband")
 _PERSON_CODE = _set("pid mrn seqn ssn nhs subjid usubjid patid patientid subjectid ptid")
-_STAFF = _set("user operator doctor physician clinician surgeon nurse technician signed")
+_STAFF = _set("user operator doctor physician clinician surgeon nurse technician consultant signed")
 _RECORD = _set("sample specimen record accession hospital chart study file row case lab order serial")
 _NAME_PART = _set("first last full given family middle maiden and of s")
 _CONTACT = _set(

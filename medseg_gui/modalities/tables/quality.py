@@ -1,5 +1,6 @@
 """Notes on the data itself: what is missing, unlikely or repeated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.stages import stage
-from medseg_gui.density.robust import quantiles
 from medseg_gui.modalities.tables.columns import Column, Note
+from medseg_gui.modalities.tables.findings import Finding
 from medseg_gui.modalities.tables.reading import Sheet
 
 
@@ -17,17 +18,6 @@ class Remark:
     column: str
     """Empty for the whole table."""
     note: Note
-
-
-def usual_range(values: Array) -> tuple[float, float]:
-    """Values outside this are unlikely, and charts leave them off their axes. `values` are finite."""
-    low, high = quantiles(values[:: len(values) // 20000 + 1], (0.1, 0.9))
-    if low == high:
-        others = values[values != low]
-        low, high = quantiles(np.r_[others, np.full(len(others) // 4 + 1, low)], (0.1, 0.9))
-    reach = 4 * (high - low)
-    # A skewed measurement has a long upper tail by nature.
-    return low - reach, max(high + reach, high * min(high / low, 30) ** 1.5 if low > 0 else high)
 
 
 @stage
@@ -42,15 +32,24 @@ def remarks(sheet: Sheet, progress: Progress) -> tuple[Remark, ...]:
             found.append(Remark(column.name, Note("Not ranked", 0, f"{what}.")))
         elif not column.ranked:
             found.append(Remark(column.name, Note("Not ranked", 0, "Its values do not vary.")))
-    return tuple(sorted(found, key=lambda remark: remark.note.topic in ("Missing", "Not ranked")))
+    return tuple(found)
+
+
+def misfits(findings: Sequence[Finding]) -> tuple[Remark, ...]:
+    return tuple(
+        Remark(
+            " and ".join(column.name for column in finding.columns),
+            Note("Unlikely together", len(rows), f"Against their relation, in {_listed(np.array(rows))}."),
+        )
+        for finding in findings
+        if (rows := finding.misfits)
+    )
 
 
 def _unlikely(column: Column) -> list[Note]:
-    if not column.ranked or column.levels:
-        return []
-    low, high = usual_range(column.values[np.isfinite(column.values)])
-    rows = np.flatnonzero((column.values < low) | (column.values > high))
-    return [Note("Unlikely", len(rows), f"Far from the rest, in {_listed(rows)}.")] if len(rows) else []
+    rows = column.far_rows
+    fate = "Far from the rest, and not fitted" if len(column.wild_rows) else "Far from the rest"
+    return [Note("Unlikely", len(rows), f"{fate}: {_listed(rows)}.")] if len(rows) else []
 
 
 def _duplicates(sheet: Sheet) -> list[Note]:

@@ -41,6 +41,8 @@ def why_nothing(result: Result) -> str:
         )
     if len(result.screen.columns) < 2:
         return "No relation can be sought: that takes two columns of numbers, dates or categories that vary."
+    if result.focus and not result.focus.ranked:
+        return f"{result.focus.name} is not ranked: it is an identifier or free text, or does not vary."
     subject = f"to {result.focus.name} " if result.focus else ""
     return f"No relation {subject}was found that is both strong enough and unlikely to be chance."
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import Axis
+from medseg_gui.density.robust import usual_range
 from medseg_gui.modalities.tables.columns import Column
 from medseg_gui.modalities.tables.dates import date_text
-from medseg_gui.modalities.tables.quality import usual_range
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,9 +85,9 @@ def changes_of(column: Column, rows: Array, follows: Array) -> Array:
         size = np.sqrt(np.nansum(steps**2, axis=0) / max(np.isfinite(steps[:, 0]).sum(), 1))
         return np.asarray((steps / np.maximum(size, 1e-9)).clip(-_CAP, _CAP))
     values = column.exact[rows]
-    noise = 1e-12 * np.fmax.reduce(np.abs(values), initial=1e-100)  # Even steps must not differ by rounding.
-    steps = np.diff(values)[follows].astype(np.float32).astype(float)
-    steps = np.rint(steps / (1e3 * noise))
+    # Rounded, so that even steps do not differ by the error of floating point.
+    size = np.median(np.r_[np.abs(values[np.isfinite(values) & (values != 0)]), 1e-100])
+    steps = np.rint(np.diff(values)[follows] / (1e-10 * size))
     return scores_of(Column("", "number", steps), np.arange(len(steps)), 1)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.density.conditional import LEAST_GROUP, cross_table
-from medseg_gui.density.robust import quantiles
+from medseg_gui.density.robust import quantiles, tamed
 from medseg_gui.modalities.tables.columns import Column
 from medseg_gui.modalities.tables.dates import date_text
 from medseg_gui.modalities.tables.findings import Finding
@@ -52,8 +52,7 @@ def _pattern(finding: Finding) -> str:
     path = best.guides[0][np.argsort(best.guides[0][:, 0])]
     if best.name == "curved":
         # The ends of a spline rest on few rows.
-        low, high = quantiles(points[:, 0], (0.04, 0.96))
-        heights = np.interp(np.linspace(low, high, 60), *path.T)
+        heights = np.interp(quantiles(points[:, 0], np.linspace(0.04, 0.96, 24)), *path.T)
         if turn := _turn(heights):
             return f"{y.name} {turn} {x.name}"
         path = np.c_[heights, heights]
@@ -64,6 +63,7 @@ def _pattern(finding: Finding) -> str:
     if best.form == "power law":
         power = np.diff(np.log(path[[0, -1]]), axis=0)[0]
         manner = f"as a power law with exponent {power[1] / power[0]:.2g}".replace("-", "−")
+        manner = "in proportion" if abs(power[1] / power[0] - 1) < 0.05 else manner
     elif best.form == "exponential":
         manner = "exponentially"
     return f"Higher {x.name} goes with {'higher' if rising else 'lower'} {y.name}, {manner}"
@@ -93,7 +93,7 @@ def _turn(heights: Array) -> str:
     ends = heights[[0, -1]]
     dips, peaks = ends.min() - heights.min() > 0.2 * span, heights.max() - ends.max() > 0.2 * span
     if dips == peaks:
-        return "rises and falls with"
+        return "rises and falls with" if dips or np.abs(np.diff(heights)).sum() > 2 * span else ""
     return "is lowest at middling values of" if dips else "is highest at middling values of"
 
 
@@ -103,15 +103,17 @@ def _groups(x: Column, y: Column, codes: Array, values: Array) -> str:
     if len(shown) < 2:
         return f"{y.name} differs with {x.name}"
     low, middle, high = np.array([quantiles(values[codes == code], (0.1, 0.5, 0.9)) for code in shown]).T
-    spread = high - low
+    spread, average = high - low, "median"
+    if np.ptp(middle) == 0:  # Values heaped on round numbers share a median even where their levels differ.
+        middle, average = np.array([tamed(values)[codes == code].mean() for code in shown]), "mean"
 
     def extremes(measure: Array) -> tuple[str, str]:
         return x.levels[shown[measure.argmax()]], x.levels[shown[measure.argmin()]]
 
     wider = spread.max() > 1.4 * spread.min()
-    if np.ptp(middle) > (0.2 if wider else 0.08) * spread.mean():
+    if np.ptp(middle) > (0.15 if wider else 0.08) * spread.mean():
         top, bottom = extremes(middle)
-        medians = f"median {value_text(y, middle.max())} against {value_text(y, middle.min())}"
+        medians = f"{average} {value_text(y, middle.max())} against {value_text(y, middle.min())}"
         more = "later" if y.kind in ("date", "time") else "higher"
         return f"{y.name} is {more} where {x.name} is {top} than where it is {bottom}: {medians}"
     if wider:
