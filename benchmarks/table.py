@@ -127,7 +127,7 @@ def _planted(folder, seeds=10):
     for name, (relation, models) in synthetic.PLANTED.items():
         hits = Counter()
         for rows, seed in np.ndindex(3, seeds):
-            random, count = np.random.default_rng(100 + seed), (100, 500, 5000)[rows]
+            random, count = np.random.default_rng(1000 + seed), (100, 500, 5000)[rows]
             table = synthetic.unrelated(random, count, 10) | dict(
                 zip("xy", relation(random, count), strict=True)
             )
@@ -147,6 +147,14 @@ def _no_relation(folder, seeds=50):
         dates = {"date": np.datetime_as_string(np.datetime64("2020-01-01") + np.arange(rows))}
         return synthetic.random_walks(random, rows, 8) | (dates if random.random() < 0.5 else {})
 
+    def noisy_walks(random, rows):
+        walks = synthetic.random_walks(random, rows, 8)
+        trends = {name: random.normal(0, 0.3) * np.arange(rows) for name in walks}
+        return {name: walk + trends[name] + random.normal(0, 2, rows) for name, walk in walks.items()}
+
+    def phases(random, rows):
+        return synthetic.random_walks(random, rows, 8) | {"phase": np.arange(rows) * 2 // rows}
+
     def patients(random, rows):
         who = np.sort(random.integers(rows // 8, size=rows))
         return {"patient": who} | {
@@ -155,11 +163,14 @@ def _no_relation(folder, seeds=50):
 
     for name, make in (
         ("Independent random walks", walks),
+        ("The same with a trend and noise", noisy_walks),
+        ("The same beside a flag for the second half", phases),
         ("Unrelated measures of repeated patients", patients),
     ):
         counts = {
             rows: sum(
-                bool(_found(folder, make(np.random.default_rng([rows, seed]), rows))) for seed in range(seeds)
+                bool(_found(folder, make(np.random.default_rng([rows, 2000 + seed]), rows)))
+                for seed in range(seeds)
             )
             for rows in (50, 200, 1000, 6000)
         }

@@ -47,7 +47,7 @@ def finding_cards(result: Result) -> list[Card]:
         (x, y, *_), beside = finding.columns, None
         if finding.best.name == "change":
             beside = partial(charts.before_and_after, x.values, y, float(finding.best.guides[0][0, 0]))
-        elif x.levels and not y.levels and _persistence(result, x) > 0.5:
+        elif x.levels and not y.levels and _runs_in_time(result, x, y):
             beside = partial(charts.series, result.screen.design.time, y, [])
         title = f"{rank}. {title_of(finding)}"
         cards.append(
@@ -102,8 +102,11 @@ def overview(result: Result, most: int = 40) -> tuple[Figure, list[Column]]:
     ), columns
 
 
-def _persistence(result: Result, column: Column) -> float:
-    return float(result.screen.persistence[result.screen.columns.index(column)])
+def _runs_in_time(result: Result, groups: Column, values: Column) -> bool:
+    """Whether the groups are stretches of a series, and not just the order that the table was sorted in."""
+    screen = result.screen
+    runs, series = (screen.persistence[screen.columns.index(column)] for column in (groups, values))
+    return bool(runs > 0.5 and values is not screen.design.time and (screen.design.time or series > 0.85))
 
 
 def _series(result: Result) -> list[Column]:

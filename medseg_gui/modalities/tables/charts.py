@@ -29,7 +29,9 @@ from medseg_gui.modalities.tables.scales import Scale
 
 _DRAWN_POINTS = 1500
 _MOST_OVERLAID, _MOST_STACKED = 4, 16
-_GROUP_COLOURS = (SERIES[0], SERIES[2], SERIES[3], SERIES[5], SERIES[6], SERIES[7], SERIES[1], SERIES[4])
+# The colours nearest the orange of a selection come last.
+_GROUP_COLOURS = (SERIES[0], SERIES[2], SERIES[3], SERIES[6], SERIES[5], SERIES[7], SERIES[1], SERIES[4])
+_AT_LIMIT = SERIES[5]
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,12 +131,12 @@ def curves(column: Column, codes: Array, levels: tuple[str, ...], grouping: str 
     layers: list[Layer] = []
     for place, code in enumerate(drawn):
         colour, curve = _GROUP_COLOURS[0 if stacked else place], floors[code] + heights[place]
-        name = f"{grouping}: {levels[code]}" if grouping and len(levels[code]) < 6 else levels[code]
+        name = f"{grouping}: {levels[code]}" if grouping and max(map(len, levels)) < 6 else levels[code]
         layers.append(Band(grid, 0 * grid + floors[code], curve, colour, opacity=0.3 if stacked else 0.12))
         layers.append(Line(grid, curve, colour, "" if stacked else name, 1.2 if stacked else 2))
     if len(limited := rows[np.isnan(column.exact[rows])]):
         layers.append(
-            Points(scale.of_rows(limited), floors[codes[limited].astype(int)], SERIES[1], "At a limit", 5)
+            Points(scale.of_rows(limited), floors[codes[limited].astype(int)], _AT_LIMIT, "At a limit", 5)
         )
 
     def light(selected: Array) -> list[Layer]:
@@ -153,7 +155,7 @@ def mosaic(x: Column, y: Column) -> Chart:
     """A bar for each group of x, as wide as it is large, divided by y."""
     present = np.isfinite(x.values + y.values)
     codes, names = zip(
-        *(_commonest(column, present, most) for column, most in ((x, 10), (y, 7))), strict=True
+        *(_commonest(column, present, most) for column, most in ((x, 10), (y, 6))), strict=True
     )
     shape = len(names[0]), len(names[1])
     counts = cross_table(codes[0], codes[1], shape)
@@ -216,7 +218,7 @@ def distribution(column: Column) -> Chart:
             Line(scale.centres(128), heights * width * len(exact) * present.sum() / len(rows), "accent")
         )
     if column.limit is not None:
-        layers.append(histogram(column.limit != 0, SERIES[1], 0.8, "At a limit"))
+        layers.append(histogram(column.limit != 0, _AT_LIMIT, 0.8, "At a limit"))
     figure = Figure("", scale.axis, Axis("Rows"), layers, _off_scale(scale.shows(places)))
     return Chart(figure, lambda selected: [histogram(selected & present, USER, 0.9)], scale)
 
@@ -250,7 +252,7 @@ def _points(x: Scale, y: Scale, rows: Array, labels: Array | None = None, colour
             )
             for label in np.unique(labels)
         ]
-    parts.append((rows[~exact], SERIES[1], "At a limit", 0.9))
+    parts.append((rows[~exact], _AT_LIMIT, "At a limit", 0.9))
     return [
         Points(x.of_rows(part), y.of_rows(part), tint, name, size, alpha)
         for part, tint, name, alpha in parts

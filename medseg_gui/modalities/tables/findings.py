@@ -79,7 +79,7 @@ def spread_out(column: Column, rows: Array) -> Array:
 def fit_pair(
     sheet: Sheet, first: Column, second: Column, time: Column | None, published: bool
 ) -> Finding | None:
-    columns = sorted((first, second), key=lambda column: (not column.levels, column is not time))
+    columns = sorted((first, second), key=lambda column: (-len(column.levels), column is not time))
     complete, fitted, points = _complete_rows(columns)
     if points is None:
         return None

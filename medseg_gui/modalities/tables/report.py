@@ -25,7 +25,7 @@ _ASSOCIATION = Notice("These are associations. None of them shows that one thing
 def summarise(result: Result) -> Summary:
     metrics = [
         Metric("Relations shown", len(result.findings), help="Patterns that are strong enough, best first."),
-        Metric("Weaker ones not charted", result.uncharted, help="Raise Most charts to see them."),
+        Metric("More without a chart", result.uncharted, help="Raise Most charts to see them."),
         Metric("Rows", result.sheet.rows),
         Metric("Columns", len(result.sheet.columns)),
     ]

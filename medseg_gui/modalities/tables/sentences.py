@@ -40,7 +40,12 @@ def _pattern(finding: Finding) -> str:
     if y.levels:
         return _categories(x, y, points)
     if x.levels:
-        return _groups(x, y, points[:, 0], points[:, 1])
+        shifted = dict(finding.rivals)["number by category (shift)"] > 0.3 * best.gain
+        stretches = np.count_nonzero(np.diff(points[:, 0])) + 1
+        drifting = bool(stretches <= 2 * len(x.levels)) and _drifts(points[:, 0], points[:, 1])
+        return (
+            _groups(x, y, points[:, 0], points[:, 1], shifted) + ", though drift could explain it" * drifting
+        )
     if best.name == "change":
         moment = float(best.guides[0][0, 0])
         return f"{y.name} {shift_text(y, points, moment)} from {x.name} {value_text(x, moment)} on"
@@ -97,7 +102,14 @@ def _turn(heights: Array) -> str:
     return "is lowest at middling values of" if dips else "is highest at middling values of"
 
 
-def _groups(x: Column, y: Column, codes: Array, values: Array) -> str:
+def _drifts(codes: Array, values: Array) -> bool:
+    """Whether neighbouring rows are alike even within their groups."""
+    groups = codes.astype(int)
+    left = values - (np.bincount(groups, values) / np.bincount(groups).clip(1))[groups]
+    return bool(left[1:] @ left[:-1] > 0.5 * left @ left)
+
+
+def _groups(x: Column, y: Column, codes: Array, values: Array, shifted: bool) -> str:
     sizes = np.bincount(codes.astype(int))
     shown = np.flatnonzero(sizes >= max(LEAST_GROUP, 0.01 * len(codes)))
     if len(shown) < 2:
@@ -111,7 +123,7 @@ def _groups(x: Column, y: Column, codes: Array, values: Array) -> str:
         return x.levels[shown[measure.argmax()]], x.levels[shown[measure.argmin()]]
 
     wider = spread.max() > 1.4 * spread.min()
-    if np.ptp(middle) > (0.15 if wider else 0.08) * spread.mean():
+    if np.ptp(middle) > (0.08 if shifted else 0.2) * spread.mean():
         top, bottom = extremes(middle)
         medians = f"{average} {value_text(y, middle.max())} against {value_text(y, middle.min())}"
         more = "later" if y.kind in ("date", "time") else "higher"

@@ -55,6 +55,18 @@ def test_series_that_truly_move_together_are_found(inspect, random):
     assert [set(finding["columns"]) for finding in inspect(table)["findings"]] == [{"walk 2", "echo"}]
 
 
+def test_rows_listed_cluster_by_cluster_or_round_a_ring_are_no_drift(inspect, random):
+    x, y = random.normal(5 * (np.arange(400) >= 200), 1, (2, 400))
+    assert top(inspect({"x": x, "y": y}))[1] == "clusters"
+    x, y = synthetic.ring(random, 400)
+    order = np.argsort(np.arctan2((x - 50) / 20, (y - 8) / 3))
+    assert top(inspect({"x": x[order], "y": y[order]}))[1] == "radial"
+
+
+def test_a_shared_trend_is_no_relation(inspect, random):
+    assert not inspect({name: np.arange(200) / 20 + random.normal(size=200) for name in "abcd"})["findings"]
+
+
 def test_a_change_over_time_is_dated_though_the_rows_are_out_of_order(inspect, random):
     day = random.permutation(400)
     dates = np.datetime_as_string(np.datetime64("2024-01-01") + day)
