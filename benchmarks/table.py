@@ -169,7 +169,7 @@ def _no_relation(folder, seeds=50):
     ):
         counts = {
             rows: sum(
-                bool(_found(folder, make(np.random.default_rng([rows, 2000 + seed]), rows)))
+                bool(_found(folder, make(np.random.default_rng([rows, 3000 + seed]), rows)))
                 for seed in range(seeds)
             )
             for rows in (50, 200, 1000, 6000)

@@ -16,6 +16,7 @@ from medseg_gui.modalities.tables.design import is_sorted
 from medseg_gui.modalities.tables.scores import Scores
 
 _MOST_JUMPS = 7
+_LEAST_LEVEL = 20  # Rows. Over fewer, a walk can pass for a level.
 _STRETCHES = 200  # Averaging within these keeps noise of measurement from hiding a drift.
 
 
@@ -47,7 +48,7 @@ def settled_pairs(
         shared = present.sum(axis=0).clip(1)
         left = (every[known] - own @ (own.T @ every[known] / shared)) * present
         (returns, stretches), variance = _returns(left, present), (left**2).sum(axis=0) / shared
-        white = returns > 0.9 * stretches
+        white = returns > 0.9 * stretches + own.shape[1]
         if grouped[index]:
             # Groups in long stretches are the paper's own Figure 7, so their bar is lower.
             settled[index] = (white | (returns > needed / 5))[:count] | (grouped & (variance[:count] < 1e-3))
@@ -94,7 +95,11 @@ def _jumps(values: Array, after_trend: float) -> list[int]:
         before = np.arange(1, len(values) + 1) - np.repeat(edges[:-1], np.diff(edges))
         gains = np.cumsum(left) ** 2 * sizes / (before * (sizes - before) + 1e-3) * (before < sizes)
         if gains.max() <= 25 * noise or len(edges) > _MOST_JUMPS + 1:
-            return edges[1:-1] if left.var() < min(1.15 * noise, 0.8 * after_trend) else []
+            within = np.mean(np.diff(left)[before[1:] > 1] ** 2) / 2
+            level = np.diff(edges).min() >= _LEAST_LEVEL and left.var() < min(
+                1.15 * within, 0.8 * after_trend
+            )
+            return edges[1:-1] if level else []
         edges = sorted([*edges, int(gains.argmax()) + 1])
 
 
