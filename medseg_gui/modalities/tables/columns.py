@@ -14,7 +14,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.density.robust import usual_range
 from medseg_gui.formats import numbers
 from medseg_gui.modalities.tables import dates
-from medseg_gui.modalities.tables.identifiers import is_identifier, names_a_birth, words_of
+from medseg_gui.modalities.tables.identifiers import is_identifier, look_like_names, names_a_birth, words_of
 from medseg_gui.modalities.tables.sentinels import find_sentinels
 from medseg_gui.modalities.tables.settings import Kind
 
@@ -220,6 +220,8 @@ def _as_words(name: str, cells: list[str], kind: Kind | None) -> Column:
     most = min(MOST_LEVELS, max(2, np.isfinite(values).sum() // 2))
     if len(labels) > (50 * MOST_LEVELS if kind == "category" else most):
         return Column(name, "text", values)
+    if kind is None and look_like_names(name, labels.values()):
+        return Column(name, "identifier", values)
     respelt = sum(
         int(times)
         for key, spelling, times in zip(keys, spellings, counts, strict=True)

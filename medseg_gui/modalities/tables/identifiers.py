@@ -1,6 +1,7 @@
 """Which columns name a person or a record, and which tell the time."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
@@ -12,20 +13,26 @@ def _set(words: str) -> frozenset[str]:
 
 
 _PERSON = _set("patient pat pt subject subj participant person donor animal mouse rat volunteer")
-_PERSON |= _set("client resident employee proband")
+_PERSON |= _set("client resident employee proband patientin paciente paziente pacjent hasta")
 _PERSON_CODE = _set("pid mrn seqn ssn nhs subjid usubjid patid patientid subjectid ptid")
 _STAFF = _set("user operator doctor physician clinician surgeon nurse technician consultant signed")
+_STAFF |= _set("arzt ärztin médecin medecin médico medico arts")
 _RECORD = _set("sample specimen record accession hospital chart study file row case lab order serial")
 _NAME_PART = _set("first last full given family middle maiden and of s")
 _CONTACT = _set(
     "surname forename firstname lastname fullname initials vorname nachname nom prenom email mail phone "
-    "telephone address street postcode zip zipcode barcode uuid rownames"
+    "telephone address street postcode zip zipcode barcode uuid rownames "
+    "nombre apellido apellidos nome cognome prénom naam navn namn nazwisko adresse"
 )
 _BIRTH = _set("dob birthdate birthday dateofbirth geburtsdatum")
 _LABEL = _set("id no nr num number code key info name identifier by")
 _COUNTER = _set("column unnamed index idx row obs observation n no nr num number seq entry item")
 _TIME = _set("t time timestamp timestep date day days hour hours minute minutes min second seconds sec s ms")
 _TIME |= _set("week weeks month months year years elapsed zeit datum")
+_WORD = r"[A-ZÀ-Þ][a-zß-ÿ'’]+(?:-?[A-ZÀ-Þ][a-zß-ÿ]+)?"
+_SURE_NAME = re.compile(rf"(?:Dr|Mrs?|Ms|Prof|[A-Z])\. ?{_WORD}.*|(?:Dr|Mrs?|Ms) {_WORD}.*|{_WORD}, {_WORD}")
+_FULL_NAME = re.compile(rf"{_WORD}(?: [A-Z]\.?| van| von| de| der)* {_WORD}")
+_ORGANISMS = _set("organism species pathogen bacterium isolate")
 
 
 def words_of(name: str) -> list[str]:
@@ -45,6 +52,16 @@ def names_a_birth(name: str) -> bool:
 
 def names_a_time(name: str) -> bool:
     return bool(_TIME & set(words_of(name)))
+
+
+def look_like_names(name: str, levels: Collection[str]) -> bool:
+    """Whether a category's values are people, whatever its heading. Other labels tend to share words."""
+    if not levels or _ORGANISMS & set(words_of(name)):
+        return False
+    full = [level for level in levels if _FULL_NAME.fullmatch(level)]
+    varied = len(full) >= 4 and len({word for level in full for word in level.split()}) > 1.5 * len(full)
+    titled = sum(bool(_SURE_NAME.fullmatch(level)) for level in levels)
+    return titled + varied * len(full) >= 0.8 * len(levels)
 
 
 def is_identifier(name: str, numbers: Array | None) -> bool:
