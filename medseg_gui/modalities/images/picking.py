@@ -1,0 +1,90 @@
+"""Clicks and scribbles turned into leaves of the merge tree."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.images.tree import MergeTree
+
+_GROWTH = 1.3  # A region counts as the same structure until it has grown by this factor.
+_EVEN = 0.03  # Parts that merge below this strength are one even area.
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    inside: Array
+    """For each leaf, whether the object has it."""
+    marks: Array
+    """For each leaf, 1 where the user marked it as inside, −1 as outside, or else 0."""
+
+    @classmethod
+    def empty(cls, tree: MergeTree) -> "Selection":
+        return cls(np.zeros(len(tree), bool), np.zeros(len(tree), np.int8))
+
+
+def pixels_under(points: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """The rows and columns along a line through (x, y) points."""
+    along = np.r_[0, np.cumsum(np.hypot(*np.diff(points, axis=0).T))]
+    x, y = (np.interp(np.arange(along[-1] + 1), along, each) for each in points.T)
+    on = (x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0])
+    return y[on].astype(int), x[on].astype(int)
+
+
+def apply_stroke(
+    tree: MergeTree, before: Selection, pixels: tuple[Array, Array], add: bool, count: int | None
+) -> Selection:
+    """Add or remove what lies under a stroke: regions of the cut into `count`, or else distinct structures."""
+    touched, inside, marks = tree.leaves[pixels], before.inside.copy(), before.marks.copy()
+    marks[touched] = 1 if add else -1
+    if count is not None:
+        regions = tree.cut(count)
+        taken = np.isin(regions, regions[touched])
+        inside[taken], marks[taken & (marks != (1 if add else -1))] = add, 0
+        return Selection(inside, marks)
+    if not add and len(touched) == 1 and _is_central(inside[tree.leaves], pixels):
+        # The user takes back a click, and does not trim an edge.
+        marks[(marks > 0) & (np.r_[tree.levels, 0][_joins(tree, touched[0])] < _EVEN)] = 0
+    for leaf in dict.fromkeys(touched.tolist()):
+        if inside[leaf] != add:
+            inside[_most_distinct(tree, leaf, inside, marks == (-1 if add else 1))] = add
+    return Selection(inside, marks)
+
+
+def _joins(tree: MergeTree, leaf: int) -> Array:
+    """For each leaf, the merge that unites it with this one; −1 for itself."""
+    others = np.delete(np.arange(len(tree)), leaf)
+    return np.insert(tree.joined_by(np.full(len(others), leaf), others), leaf, -1)
+
+
+def _is_central(mask: Array, pixel: tuple[Array, Array]) -> bool:
+    depth = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
+    pieces = cv2.connectedComponents(mask.view(np.uint8))[1]
+    return bool(depth[pixel][0] > depth[pieces == pieces[pixel]].max() / 2)
+
+
+def _most_distinct(tree: MergeTree, leaf: int, inside: Array, forbidden: Array) -> Array:
+    """Of the nested regions around a leaf, the one that lasts longest and leaves a compact object."""
+    merges, level = np.unique(_joins(tree, leaf), return_inverse=True)
+    add, steps = not inside[leaf], len(merges)
+
+    def nested(values: Array) -> Array:
+        return np.cumsum(np.bincount(level, values))
+
+    changing = inside != add
+    changed, allowed = nested(tree.areas * changing), int(np.sum(nested(forbidden) == 0))
+    strength = np.r_[0, tree.levels[merges[1:]]] ** 0.7
+    outgrown = np.searchsorted(changed, _GROWTH * changed, "right").clip(0, min(allowed, steps - 1))
+    lifetime = strength[outgrown] - strength
+
+    sides = np.where(changing, level + 1, 0)[tree.pairs]
+    opened, closed = (np.bincount(each, tree.lengths, steps + 1) for each in np.sort(sides, axis=0))
+    rim = nested(tree.rims) * add
+    area = tree.areas[inside].sum() + (changed if add else -changed)
+    compactness = area / (np.cumsum(opened - closed)[1:] + rim + 1) ** 2 + 1e-6
+
+    # What runs along the picture's edge is usually background, above all if the object so far does not.
+    caution = 3 if inside.any() and not tree.rims[inside].any() else 0.5
+    score = lifetime * compactness * np.exp(-caution * rim / np.sqrt(nested(tree.areas)))
+    return np.asarray(level <= score[:allowed].argmax())
