@@ -33,7 +33,7 @@ def speed(folder):
     peer = np.mean([seconds(lambda rgb=rgb: _slic_and_merge(rgb), 1) for rgb in pictures])
     yield (
         "Merge tree, 481 × 321",
-        f"{duration(ours)}: {peer / ours:.1f} times faster than SLIC and merge_hierarchical ({duration(peer)})",
+        f"{duration(ours)}: {peer / ours:.1f} times faster than SLIC with merging ({duration(peer)})",
     )
     for name, size in (("481 × 321", (481, 321)), ("2 MP", (1732, 1155)), ("20 MP", (5477, 3652))):
         path = folder / f"{size[0]}.jpg"

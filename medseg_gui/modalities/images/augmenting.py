@@ -30,8 +30,11 @@ def _collage(rgb: Array, random: np.random.Generator) -> Marked:
     canvas = 0.25 * canvas if dark else 255 - 0.3 * canvas
     for number in range(1, int(random.uniform(0.03, 0.12) * (_SIDE / radius) ** 2) + 2):
         centre, axes = random.uniform(0, _SIDE, 2), radius * random.uniform(1.3, 2.7, 2)
-        cv2.ellipse(segments, (tuple(centre), tuple(axes), random.uniform(0, 180)), number, -1)
-        inside, contrast = segments == number, random.uniform(0.2, 0.8)
+        oval = (tuple(centre), tuple(axes), random.uniform(0, 180))
+        inside = cv2.ellipse(np.zeros(segments.shape, np.uint8), oval, 1, -1) > 0
+        if np.mean(segments[inside] > 0) > 0.1:
+            continue  # Ovals may touch; a deep overlap would mark a boundary that cannot be seen.
+        segments[inside], contrast = number, random.uniform(0.2, 0.8)
         behind = canvas[segments == 0].mean(axis=0)
         canvas[inside] = behind + (1 if dark else -1) * contrast * (100 + 0.5 * fill[inside])
     noise = random.normal(0, random.uniform(1, 7), (_SIDE, _SIDE, 1))

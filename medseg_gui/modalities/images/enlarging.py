@@ -13,7 +13,7 @@ _ALIKE = 30  # Colours that differ by less than this, over all three channels, h
 
 
 def enlarge(labels: Array, small: Array, full: Array, progress: Progress, box: Box | None = None) -> Array:
-    """The four nearest small pixels vote, by nearness and by likeness in colour. `small` and `full` are RGB."""
+    """The four nearest small pixels vote, by nearness and likeness in colour. Both pictures are RGB."""
     box = box or (slice(0, full.shape[0]), slice(0, full.shape[1]))
     if small.shape == full.shape:
         return labels[box]

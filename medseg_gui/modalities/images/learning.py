@@ -10,8 +10,8 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images import cues, published
 from medseg_gui.modalities.images.augmenting import augmented
-from medseg_gui.modalities.images.marked import Marked
 from medseg_gui.modalities.images.automatic import Automatic, mean_boundary, pair_features, seed_regions
+from medseg_gui.modalities.images.marked import Marked
 from medseg_gui.modalities.images.merging import Graph, merge
 from medseg_gui.modalities.images.network import Network, fit_network
 from medseg_gui.modalities.images.tree import MergeTree, cracks

@@ -88,7 +88,7 @@ def merge(
 
 
 def _surest(graph: Graph, doubt: Array, most: int) -> tuple[Array, Array, Array]:
-    """Of the `most` surest pairs, those in which the smaller region has no better one and the larger stays."""
+    """Of the `most` surest pairs, those whose smaller region has no better one and whose larger stays."""
     chosen = np.argpartition(doubt, most - 1)[:most]
     chosen = chosen[np.argsort(doubt[chosen])]
     small, large = graph.by_size()[:, chosen]

@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.images.tree import MergeTree
 
-_GROWTH = 1.3  # A region counts as the same structure until it has grown by this factor.
+_GROWTH = 1.2  # Nested regions count as one structure while their areas lie within this factor.
+_PINHOLE = 0.02  # Holes below this share of the object are hairs, glints or noise.
+_REACH = 50  # A click d pixels from the outline seldom means to change more than this times d² pixels.
 _EVEN = 0.03  # Parts that merge below this strength are one even area.
 
 
@@ -35,7 +39,7 @@ def pixels_under(points: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
 def apply_stroke(
     tree: MergeTree, before: Selection, pixels: tuple[Array, Array], add: bool, count: int | None
 ) -> Selection:
-    """Add or remove what lies under a stroke: regions of the cut into `count`, or else distinct structures."""
+    """Add or remove what a stroke touches: regions of the cut into `count`, or else distinct structures."""
     touched, inside, marks = tree.leaves[pixels], before.inside.copy(), before.marks.copy()
     marks[touched] = 1 if add else -1
     if count is not None:
@@ -43,13 +47,23 @@ def apply_stroke(
         taken = np.isin(regions, regions[touched])
         inside[taken], marks[taken & (marks != (1 if add else -1))] = add, 0
         return Selection(inside, marks)
-    if not add and len(touched) == 1 and _is_central(inside[tree.leaves], pixels):
+    changeable = (inside != add).view(np.uint8).take(tree.leaves)
+    depth = cv2.distanceTransform(changeable, cv2.DIST_L2, 3).clip(1, max(changeable.shape))
+    if not add and len(touched) == 1 and _is_central(changeable, depth, pixels):
         # The user takes back a click, and does not trim an edge.
         marks[(marks > 0) & (np.r_[tree.levels, 0][_joins(tree, touched[0])] < _EVEN)] = 0
     for leaf in dict.fromkeys(touched.tolist()):
         if inside[leaf] != add:
-            inside[_most_distinct(tree, leaf, inside, marks == (-1 if add else 1))] = add
-    return Selection(inside, marks)
+            expected = _REACH * float(depth[pixels][touched == leaf].max()) ** 2
+            inside[_most_distinct(tree, leaf, inside, marks == (-1 if add else 1), expected)] = add
+    return Selection(_without_pinholes(tree, inside, marks) if add else inside, marks)
+
+
+def _without_pinholes(tree: MergeTree, inside: Array, marks: Array) -> Array:
+    borders = tree.pairs[:, ~inside[tree.pairs].any(axis=0)]
+    gaps = connected_components(coo_array((np.ones(borders.shape[1]), borders), (len(tree),) * 2), False)[1]
+    small = np.bincount(gaps, tree.areas) < _PINHOLE * tree.areas[inside].sum()
+    return np.asarray(inside | (small & (np.bincount(gaps, tree.rims + (marks < 0)) == 0))[gaps])
 
 
 def _joins(tree: MergeTree, leaf: int) -> Array:
@@ -58,13 +72,12 @@ def _joins(tree: MergeTree, leaf: int) -> Array:
     return np.insert(tree.joined_by(np.full(len(others), leaf), others), leaf, -1)
 
 
-def _is_central(mask: Array, pixel: tuple[Array, Array]) -> bool:
-    depth = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
-    pieces = cv2.connectedComponents(mask.view(np.uint8))[1]
+def _is_central(mask: Array, depth: Array, pixel: tuple[Array, Array]) -> bool:
+    pieces = cv2.connectedComponents(mask)[1]
     return bool(depth[pixel][0] > depth[pieces == pieces[pixel]].max() / 2)
 
 
-def _most_distinct(tree: MergeTree, leaf: int, inside: Array, forbidden: Array) -> Array:
+def _most_distinct(tree: MergeTree, leaf: int, inside: Array, forbidden: Array, expected: float) -> Array:
     """Of the nested regions around a leaf, the one that lasts longest and leaves a compact object."""
     merges, level = np.unique(_joins(tree, leaf), return_inverse=True)
     add, steps = not inside[leaf], len(merges)
@@ -75,8 +88,9 @@ def _most_distinct(tree: MergeTree, leaf: int, inside: Array, forbidden: Array) 
     changing = inside != add
     changed, allowed = nested(tree.areas * changing), int(np.sum(nested(forbidden) == 0))
     strength = np.r_[0, tree.levels[merges[1:]]] ** 0.7
-    outgrown = np.searchsorted(changed, _GROWTH * changed, "right").clip(0, min(allowed, steps - 1))
-    lifetime = strength[outgrown] - strength
+    young = np.searchsorted(changed, changed / _GROWTH)
+    outgrown = np.searchsorted(changed, changed * _GROWTH, "right").clip(0, min(allowed, steps - 1))
+    lifetime = strength[outgrown] - strength[young] + np.diff(strength, append=strength[-1])
 
     sides = np.where(changing, level + 1, 0)[tree.pairs]
     opened, closed = (np.bincount(each, tree.lengths, steps + 1) for each in np.sort(sides, axis=0))
@@ -85,6 +99,7 @@ def _most_distinct(tree: MergeTree, leaf: int, inside: Array, forbidden: Array) 
     compactness = area / (np.cumsum(opened - closed)[1:] + rim + 1) ** 2 + 1e-6
 
     # What runs along the picture's edge is usually background, above all if the object so far does not.
-    caution = 3 if inside.any() and not tree.rims[inside].any() else 0.5
-    score = lifetime * compactness * np.exp(-caution * rim / np.sqrt(nested(tree.areas)))
+    caution = 3 if tree.rims[inside].sum() < tree.areas[inside].sum() ** 0.5 / 2 else 0.5
+    score = lifetime * compactness * changed**0.2 * np.exp(-caution * rim / np.sqrt(nested(tree.areas)))
+    score /= 1 + (changed / expected) ** 2
     return np.asarray(level <= score[:allowed].argmax())

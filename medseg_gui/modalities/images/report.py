@@ -13,7 +13,7 @@ import tifffile
 
 from medseg_gui.core.agreement import disagreement
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.figure import AUTOMATIC, SERIES, USER, Picture, Text, picture_figure
+from medseg_gui.core.figure import AUTOMATIC, SERIES, USER, picture_figure
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Block, Metric, Notice, Report, ReportOptions, Summary, Table, write_csv
 from medseg_gui.modalities.images.analysis import Result
@@ -44,7 +44,7 @@ def summarise(result: Result) -> Summary:
         area = None if result.object_pixels is None else result.object_pixels * pixel_area
         metrics = [Metric("Area", area, f"{unit}²", digits, "What the objects cover together.")]
         if len(result.objects) == 1:
-            metrics += _metrics(result, result.objects[0].measures)[1:]
+            metrics += object_metrics(result, result.objects[0].measures)[1:]
         metrics += [Metric("Objects", len(result.objects)), regions]
     if result.spacing:
         size = " × ".join(dict.fromkeys(f"{1000 * each:.4g}" for each in result.spacing))
@@ -58,8 +58,8 @@ def summarise(result: Result) -> Summary:
 
 
 def object_table(result: Result) -> Table:
-    heads = [f"{each.label} ({each.unit})" if each.unit else each.label for each in _metrics(result, None)]
-    rows = [[each.name, *(m.value for m in _metrics(result, each.measures))] for each in result.objects]
+    heads = [f"{each.label} ({each.unit})" if each.unit else each.label for each in object_metrics(result, None)]
+    rows = [[each.name, *(m.value for m in object_metrics(result, each.measures))] for each in result.objects]
     return Table("Objects", ["Object", *heads], rows, max(1, _shown_unit(result)[2]))
 
 
@@ -89,7 +89,7 @@ def _shown_unit(result: Result) -> tuple[str, float, int]:
     return ("µm", 1000, 1) if result.spacing[0] < 0.002 else ("mm", 1, 2)
 
 
-def _metrics(result: Result, measures: Measures | None) -> list[Metric]:
+def object_metrics(result: Result, measures: Measures | None) -> list[Metric]:
     unit, factor, digits = _shown_unit(result)
     _, area, *lengths, intensity = astuple(measures) if measures else (None,) * len(fields(Measures))
     return [

@@ -15,7 +15,7 @@ class Settings:
     threshold: float | None = setting(
         None,
         "Detail",
-        "Regions merge until every probability of belonging together is below this. Higher keeps more regions.",
+        "Regions merge until every probability of belonging together is below this. Higher keeps more.",
         limits=(0, 1),
         step=0.005,
     )
@@ -34,7 +34,7 @@ class Settings:
     megapixels: float = setting(
         0.3,
         "Working size",
-        "A larger picture is segmented at this size. Raise it for tiny structures; masks are always full size.",
+        "A larger picture is segmented at this size. Raise it for tiny structures. Masks stay full size.",
         unit="MP",
         limits=(0.05, 2),
         step=0.05,

@@ -1,0 +1,62 @@
+"""The scale line's length, and training on the user's own pictures."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.report import Notice
+from medseg_gui.modalities.images import MODALITY
+from medseg_gui.modalities.images.settings import ScaleLine
+from medseg_gui.modalities.images.training import train
+from medseg_gui.widgets import dialogs
+from medseg_gui.widgets.parts import STRETCH, IconButton, label, row, tooltip
+from medseg_gui.widgets.view import Host
+
+
+class ScaleLength(QWidget):
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._host = host
+        self._line: ScaleLine | None = None
+        self.box = QDoubleSpinBox(decimals=4, maximum=10_000, suffix=" mm", keyboardTracking=False)
+        self.box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+        self.box.setAccessibleName("Length of the scale line")
+        self.box.setToolTip(tooltip("The true length of the line that you drew. 10 µm is 0.01 mm."))
+        self.box.valueChanged.connect(self._typed)
+        remove = IconButton("delete-outline", "Remove the scale line", colour="muted")
+        remove.clicked.connect(lambda: host.annotate("Remove the scale line", {"scale": None}))
+        self.setLayout(row(label("Scale line is"), STRETCH, self.box, remove))
+
+    def show_line(self, line: ScaleLine | None) -> None:
+        if line and line != self._line:
+            with QSignalBlocker(self.box):
+                self.box.setValue(line.millimetres)
+        self._line = line
+        self.setVisible(line is not None)
+
+    def draw(self, line: ScaleLine) -> None:
+        self._host.annotate("Draw the scale line", {"scale": line})
+        self.box.setFocus()
+        self.box.selectAll()
+
+    def _typed(self, millimetres: float) -> None:
+        if self._line:
+            self._host.annotate("Set the scale", {"scale": replace(self._line, millimetres=millimetres)})
+
+
+def train_model(parent: QWidget, host: Host) -> None:
+    folder = dialogs.folder(parent, "A folder of pictures, each with NAME_mask.png beside it")
+    target = folder and dialogs.file_to_save(parent, "Save the model", Path("images-model.json"))
+    if not (folder and target):
+        return
+    megapixels = host.study.settings.megapixels
+
+    def work(progress: Progress) -> None:
+        train([path.resolve() for path in MODALITY.expand(folder)], target, megapixels, progress)
+
+    use = partial(host.set_settings, {"model": target.resolve(), "threshold": None})
+    host.run("Training", work, lambda _: host.notify(Notice(f"{target.name} is trained."), {"Use it": use}))
