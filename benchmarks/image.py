@@ -8,6 +8,7 @@ from skimage import graph, segmentation
 
 from benchmarks import image_scorer
 from benchmarks.harness import DATA, command, duration, seconds, window
+from benchmarks.image_clicks import clicked
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats.masks import read_mask
@@ -16,13 +17,11 @@ from medseg_gui.modalities.images.example import lesion
 from medseg_gui.modalities.images.image import shrunk
 from medseg_gui.modalities.images.marked import berkeley_field
 from medseg_gui.modalities.images.models import load_model
-from medseg_gui.modalities.images.objects import united
 from medseg_gui.modalities.images.readers import load
-from medseg_gui.modalities.images.settings import Annotations, Settings, Stroke, Structure
+from medseg_gui.modalities.images.settings import Annotations, Settings
 from tests import driving
 
 IMAGES = DATA / "images"
-CLICKS = 3
 
 
 def speed(folder):
@@ -46,11 +45,14 @@ def speed(folder):
                 command("image", path, "--method", "published", "--out", folder),
             )
         with window("image") as shown:
-            yield from _in_window(shown, name, path, size)
+            yield f"Drop, {name}", shown.time_drop(path)
+            yield from _controls(shown, name, size)
+            if name == "481 × 321":
+                shown.until_shown(lambda: shown.tab.host.set_settings({"method": "published"}))
+                yield from _controls(shown, f"{name}, as published", size)
 
 
-def _in_window(shown, name, path, size):
-    yield f"Drop, {name}", shown.time_drop(path)
+def _controls(shown, name, size):
     shown.watch()
     viewer = shown.tab.workbench.view.viewer
     places = [
@@ -92,7 +94,7 @@ def accuracy(folder):
 
 def boundary_accuracy(method):
     shipped = load_model(None).method(method).threshold
-    totals = dict.fromkeys([shipped, *np.arange(0.1, 0.91, 0.04).round(2)], 0)
+    totals = dict.fromkeys([shipped, *np.arange(0.3, 0.87, 0.04).round(2)], 0)
     for path in sorted((IMAGES / "bsds" / "test").glob("*.jpg")):
         tree = analyse(load(path, Progress()), Settings(method), Annotations(), Progress()).found.tree
         lines, people = tree.boundaries(tree.leaves), berkeley_field(path.with_suffix(".mat"), "Boundaries")
@@ -104,13 +106,12 @@ def boundary_accuracy(method):
     return f"{text}{best:g}; {scores[shipped][0]:.3f} at the shipped {shipped:g}"
 
 
-def click_accuracy(peer=True):
+def click_accuracy():
     for name, cases in _medical_cases():
         scores = np.array([clicked(image, truth) for image, truth in cases])
         medians = ", ".join(f"{each:.3f}" for each in np.median(scores, axis=0))
         text = f"{medians}; worst after three {scores[:, -1].min():.2f}"
-        if peer:
-            text += f"; GrabCut {np.median([_grab_cut(image.rgb, truth) for image, truth in cases]):.3f}"
+        text += f"; GrabCut {np.median([_grab_cut(image.rgb, truth) for image, truth in cases]):.3f}"
         yield f"Median Dice after one, two and three clicks, {name} ({len(cases)})", text
 
 
@@ -127,23 +128,6 @@ def _medical_cases():
     field = load(IMAGES / "medical" / "nuclei" / "dsb2018.tif", Progress())
     labels = tifffile.imread(field.path.with_stem("dsb2018_mask"))
     yield "single nuclei", [(field, labels == number) for number in np.unique(labels)[1::4]]
-
-
-def clicked(image, truth):
-    """Dice after each click, which goes to the deepest point of the error."""
-    strokes, mask, scores = (), np.zeros_like(truth), []
-    for _ in range(CLICKS):
-        missed, extra = (
-            cv2.distanceTransform(np.pad(error, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
-            for error in (truth & ~mask, mask & ~truth)
-        )
-        add = bool(missed.max() >= extra.max())
-        row, column = np.unravel_index((missed if add else extra).argmax(), truth.shape)
-        strokes += (Stroke(((column + 0.5, row + 0.5),), add),)
-        result = analyse(image, Settings(), Annotations((Structure("", strokes),)), Progress())
-        mask = united((result.objects[0].patch,), image.shape)
-        scores.append(dice(mask, truth))
-    return scores
 
 
 def _grab_cut(rgb, truth):

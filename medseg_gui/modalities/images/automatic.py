@@ -8,6 +8,7 @@ from skimage.segmentation import watershed
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images import cues
+from medseg_gui.modalities.images.boundary import boundary_map
 from medseg_gui.modalities.images.merging import Graph, merge
 from medseg_gui.modalities.images.network import Network
 from medseg_gui.modalities.images.tree import MergeTree
@@ -22,8 +23,7 @@ class Automatic:
     threshold: float
 
     def segment(self, rgb: Array, progress: Progress) -> MergeTree:
-        progress.update(0, "Finding boundaries")
-        leaves, graph = seed_regions(rgb, self.boundary)
+        leaves, graph = seed_regions(rgb, self.boundary, progress.part(0, 0.6))
         return merge(leaves, graph, self.separate, progress.part(0.6, 1))
 
     def separate(self, graph: Graph) -> Array:
@@ -34,14 +34,15 @@ def mean_boundary(graph: Graph) -> Array:
     return np.asarray(graph.border_sums[1] / graph.border_sums[0])
 
 
-def seed_regions(rgb: Array, boundary: Network) -> tuple[Array, Graph]:
+def seed_regions(rgb: Array, boundary: Network, progress: Progress) -> tuple[Array, Graph]:
     """The basins of the boundary map, with the sums that `pair_features` reads."""
     channels = cues.channels_of(rgb)
-    edges = boundary.probability(cues.boundary_features(channels)).reshape(rgb.shape[:2])
+    edges = boundary_map(channels, boundary, progress)
     smooth = cues.blur(edges, 0.8)
     leaves = np.maximum(watershed(smooth) - 1, 0).astype(np.int32)  # A flat map has no basin at all.
     rows, columns = np.indices(edges.shape, np.float32) / edges.size**0.5
-    rim = np.pad(np.zeros_like(edges[1:-1, 1:-1]), 1, constant_values=1)[: len(edges), : edges.shape[1]]
+    rim = np.ones_like(edges)
+    rim[1:-1, 1:-1] = 0
     values = [*channels, edges, rim, rows, columns, rows**2 + columns**2, *channels[:3] ** 2]
     standing_out = edges / (cues.blur(edges, 6) + 0.05)
     slopes = [np.hypot(*cues.gradient(cues.blur(plane, 1))) for plane in channels[:3]]
@@ -54,7 +55,7 @@ def seed_regions(rgb: Array, boundary: Network) -> tuple[Array, Graph]:
         slopes[1] + slopes[2],
         channels[0],
     ]
-    return leaves, Graph.of(leaves, np.stack(values), np.stack(on_borders))
+    return leaves, Graph.of(leaves, values, on_borders)
 
 
 def pair_features(graph: Graph) -> Array:

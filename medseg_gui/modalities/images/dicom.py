@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 import pydicom
-from pydicom import pixels
+from pydicom.pixels.decoders.base import get_decoder
+from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, apply_voi
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError, reading
@@ -30,11 +31,11 @@ def read_dicom(path: Path) -> Image:
         _lift_frame_groups(header)
         values, unit = _stored_values(header, path), ""
         if header.PhotometricInterpretation == "PALETTE COLOR":
-            values = pixels.apply_color_lut(values, header)[..., :3]
+            values = apply_color_lut(values, header)[..., :3]
         if values.ndim == 3:
             rgb = to_bytes(values)
         else:
-            values = pixels.apply_modality_lut(values, header).astype(np.float32)
+            values = apply_modality_lut(values, header).astype(np.float32)
             rgb = _windowed(values, header)
             rgb = 255 - rgb if header.PhotometricInterpretation == "MONOCHROME1" else rgb
             unit = "HU" if header.get("Modality") == "CT" and header.get("RescaleType", "HU") == "HU" else ""
@@ -55,16 +56,20 @@ def _stored_values(header: Any, path: Path) -> Array:
     if "TransferSyntaxUID" not in header.file_meta:  # Old files are the bare data set.
         header.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian
     syntax = header.file_meta.TransferSyntaxUID
-    if not pixels.get_decoder(syntax).is_available:
+    if not get_decoder(syntax).is_available:
         raise UserError(f"its compression ({syntax.name}) cannot be read. Export it uncompressed.", path)
-    values = header.pixel_array
+    try:
+        values = header.pixel_array
+    except RuntimeError as error:  # The decoder's failure does not say which.
+        cause = f"it is cut off, or its compression ({syntax.name}) cannot be read"
+        raise UserError(f"{cause}. Export it again, uncompressed.", path) from error
     return np.asarray(values, values.dtype.newbyteorder("="))
 
 
 def _windowed(values: Array, header: Any) -> Array:
     if header.get("VOILUTSequence"):
         bits = header.VOILUTSequence[0].LUTDescriptor[2]
-        return to_bytes(pixels.apply_voi(np.rint(values).astype(np.int32), header), (0, 2**bits - 1))
+        return to_bytes(apply_voi(np.rint(values).astype(np.int32), header), (0, 2**bits - 1))
     if header.get("WindowCenter") is None or not header.get("WindowWidth"):
         return to_bytes(values)
     centre, width = (float(np.ravel(each)[0]) for each in (header.WindowCenter, header.WindowWidth))

@@ -51,7 +51,7 @@ def to_bytes(values: Array, limits: tuple[float, float] | None = None) -> Array:
         low, high = limits or _range_of(values)
         scaled = (values.astype(np.float32) - np.float32(low)) * np.float32(255 / (high - low))
         values = np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).round(out=scaled).astype(np.uint8)
-    return np.asarray(cv2.cvtColor(values, cv2.COLOR_GRAY2RGB) if values.ndim == 2 else values)
+    return np.ascontiguousarray(cv2.cvtColor(values, cv2.COLOR_GRAY2RGB) if values.ndim == 2 else values)
 
 
 def _range_of(values: Array) -> tuple[float, float]:

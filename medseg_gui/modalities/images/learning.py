@@ -11,6 +11,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images import cues, published
 from medseg_gui.modalities.images.augmenting import augmented
 from medseg_gui.modalities.images.automatic import Automatic, mean_boundary, pair_features, seed_regions
+from medseg_gui.modalities.images.boundary import Surroundings
 from medseg_gui.modalities.images.marked import Marked
 from medseg_gui.modalities.images.merging import Graph, merge
 from medseg_gui.modalities.images.network import Network, fit_network
@@ -26,7 +27,10 @@ def train_automatic(pictures: Sequence[Marked], progress: Progress) -> Automatic
         raise UserError("These masks mark no boundary, so there is nothing to learn. Check them.")
     given, pictures = len(pictures), augmented(pictures)
     boundary = train_boundary(pictures, progress.part(0, 0.4))
-    seeds = [seed_regions(each.rgb, boundary) for each in progress.part(0.4, 0.6).each(pictures, "Seeding")]
+    seeds = [
+        seed_regions(each.rgb, boundary, Progress())
+        for each in progress.part(0.4, 0.6).each(pictures, "Seeding")
+    ]
     model = train_merging(pictures, seeds, boundary, progress.part(0.6, 0.9))
     trees = [merge(*each, model.separate, Progress()) for each in progress.part(0.9, 1).each(seeds[:given])]
     return replace(model, threshold=_threshold(trees, pictures[:given]))
@@ -49,8 +53,8 @@ def train_boundary(pictures: Sequence[Marked], progress: Progress) -> Network:
         weights = 0.25 + cues.blur(share.reshape(picture.rgb.shape[:2]), 2).ravel() ** 0.5
         count = min(_PIXELS // len(pictures), _MOST_PER_PICTURE)
         chosen = random.choice(len(share), count, p=weights / weights.sum())
-        features = cues.boundary_features(cues.channels_of(picture.rgb))
-        samples.append(np.vstack([features[:, chosen], share[chosen]], dtype=np.float32))
+        features = Surroundings(cues.channels_of(picture.rgb)).features(chosen)
+        samples.append(np.vstack([features, share[chosen]], dtype=np.float32))
     table = np.hstack(samples)
     return fit_network(table[:-1], table[-1], (64, 32), progress.part(0.5, 1))
 

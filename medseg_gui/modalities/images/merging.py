@@ -1,6 +1,6 @@
 """Merging the most probable pairs of neighbouring regions, until one region is left."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,16 +22,12 @@ class Graph:
     """(values, borders). The first row counts the pixel sides that the two regions share."""
 
     @classmethod
-    def of(cls, leaves: Array, values: Array, border_values: Array) -> "Graph":
-        """Both kinds of value are (values, height, width). A border takes the mean of its two sides."""
-        sides = cracks(leaves)
-        on_sides = border_values.reshape(len(border_values), leaves.size)[:, sides].mean(axis=1)
-        pixels = cls(
-            np.vstack([np.ones((1, leaves.size), np.float32), values.reshape(len(values), -1)]),
-            sides,
-            np.vstack([np.ones((1, sides.shape[1]), np.float32), on_sides]),
-        )
-        return pixels.contracted(leaves.ravel())
+    def of(cls, leaves: Array, values: Sequence[Array], border_values: Sequence[Array]) -> "Graph":
+        """Every value is (height, width). A border takes the mean of its two sides."""
+        sides, ones = cracks(leaves), np.ones(leaves.shape, np.float32)
+        on_sides = np.stack([plane.take(sides).mean(axis=0) for plane in (ones, *border_values)])
+        sums = totals(leaves.ravel(), (plane.ravel() for plane in (ones, *values)), int(leaves.max()) + 1)
+        return cls(sums, *joined_borders(leaves.ravel(), sides, on_sides))
 
     def contracted(self, into: Array) -> "Graph":
         """With each region joined into the one that `into` gives; these are numbered from 0 without gaps."""
@@ -66,9 +62,8 @@ def merge(
     count, start = graph.sums.shape[1], graph
     into, strength, step = np.arange(count), np.full(count, np.inf), np.full(count, count)
     names, formed, owner = np.arange(count), np.zeros(count), np.arange(count)
-    jitter = (
-        np.random.default_rng(0).random(graph.pairs.shape[1]) * 1e-7
-    )  # Ties would merge in one long line.
+    # Without this, tied pairs would merge one after another along a line.
+    jitter = np.random.default_rng(0).uniform(0, 1e-7, size=(len(graph.pairs[0]),))
     while (left := len(names)) > 1:
         progress.update(1 - np.log(left) / np.log(count), "Merging regions")
         if watch:

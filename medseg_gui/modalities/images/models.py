@@ -48,8 +48,7 @@ def _read(path: Path, file_stamp: tuple[int, int] | None) -> Model:
             raise UserError(f"this model has format {stored['format']}, which is newer. Update MedSeg.", path)
         model = msgspec.convert(stored, Model)
         if file_stamp:  # A trial shows whether the numbers fit the features.
+            squares = np.random.default_rng(0).integers(256, size=(4, 4, 3), dtype=np.uint8)
             for method in (model.auto, model.published):
-                method.segment(
-                    np.random.default_rng(0).integers(256, size=(32, 32, 3), dtype=np.uint8), Progress()
-                )
+                method.segment(squares.repeat(20, axis=0).repeat(20, axis=1), Progress())
         return model

@@ -8,7 +8,6 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 
-_CHUNK = 8192  # Rows at a time, so that the hidden layers stay in the processor's cache.
 _BATCHES = (256,) * 6 + (1024,) * 4 + (4096,) * 4  # Growing batches settle the weights.
 
 
@@ -23,14 +22,11 @@ class Network:
 
     def probability(self, features: Array) -> Array:
         """For features of shape (features, samples)."""
-        logits = np.empty(features.shape[1], np.float32)
-        for start in range(0, len(logits), _CHUNK):
-            values = features[:, start : start + _CHUNK].T
-            for index, matrix in enumerate(self.matrices):
-                values = (np.maximum(values, 0, out=values) if index else values) @ matrix[:-1]
-                values += matrix[-1]
-            logits[start : start + _CHUNK] = values[:, 0]
-        return np.asarray(1 / (1 + np.exp(-logits.clip(-15, 15))))
+        values = features.T
+        for index, matrix in enumerate(self.matrices):
+            values = (np.maximum(values, 0, out=values) if index else values) @ matrix[:-1]
+            values += matrix[-1]
+        return np.asarray(1 / (1 + np.exp(-values[:, 0].clip(-15, 15))))
 
 
 def fit_network(features: Array, shares: Array, hidden: tuple[int, ...], progress: Progress) -> Network:

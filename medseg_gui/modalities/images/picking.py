@@ -12,8 +12,8 @@ from medseg_gui.modalities.images.tree import MergeTree
 
 _GROWTH = 1.2  # Nested regions count as one structure while their areas lie within this factor.
 _PINHOLE = 0.02  # Holes below this share of the object are hairs, glints or noise.
-_REACH = 50  # A click d pixels from the outline seldom means to change more than this times d² pixels.
-_EVEN = 0.03  # Parts that merge below this strength are one even area.
+_REACH = 25  # A click d pixels from the outline seldom means to change more than this times d² pixels.
+_EVEN = 0.06  # Parts that merge below this strength are one even area.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,21 +49,29 @@ def apply_stroke(
         return Selection(inside, marks)
     changeable = (inside != add).view(np.uint8).take(tree.leaves)
     depth = cv2.distanceTransform(changeable, cv2.DIST_L2, 3).clip(1, max(changeable.shape))
-    if not add and len(touched) == 1 and _is_central(changeable, depth, pixels):
-        # The user takes back a click, and does not trim an edge.
-        marks[(marks > 0) & (np.r_[tree.levels, 0][_joins(tree, touched[0])] < _EVEN)] = 0
+    if not add and len(touched) and _is_central(changeable, depth, pixels):
+        # The user takes back what was added, and does not trim an edge.
+        marks[
+            (marks > 0) & (np.r_[tree.levels, 0][_joins(tree, touched[depth[pixels].argmax()])] < _EVEN)
+        ] = 0
     for leaf in dict.fromkeys(touched.tolist()):
         if inside[leaf] != add:
             expected = _REACH * float(depth[pixels][touched == leaf].max()) ** 2
             inside[_most_distinct(tree, leaf, inside, marks == (-1 if add else 1), expected)] = add
-    return Selection(_without_pinholes(tree, inside, marks) if add else inside, marks)
+    if add:
+        inside |= _scraps(tree, ~inside, (marks < 0) | (tree.rims > 0), _PINHOLE * tree.areas[inside].sum())
+    else:
+        inside &= ~_scraps(tree, inside, marks > 0, tree.areas[before.inside & ~inside].sum() / 2)
+    return Selection(inside, marks)
 
 
-def _without_pinholes(tree: MergeTree, inside: Array, marks: Array) -> Array:
-    borders = tree.pairs[:, ~inside[tree.pairs].any(axis=0)]
-    gaps = connected_components(coo_array((np.ones(borders.shape[1]), borders), (len(tree),) * 2), False)[1]
-    small = np.bincount(gaps, tree.areas) < _PINHOLE * tree.areas[inside].sum()
-    return np.asarray(inside | (small & (np.bincount(gaps, tree.rims + (marks < 0)) == 0))[gaps])
+def _scraps(tree: MergeTree, among: Array, spared: Array, limit: float) -> Array:
+    """The connected pieces of `among` that are smaller than `limit` and hold no spared leaf."""
+    borders = tree.pairs[:, among[tree.pairs].all(axis=0)]
+    pieces = connected_components(coo_array((np.ones(borders.shape[1]), borders), (len(tree),) * 2), False)[1]
+    return np.asarray(
+        among & ((np.bincount(pieces, tree.areas) < limit) & (np.bincount(pieces, spared) == 0))[pieces]
+    )
 
 
 def _joins(tree: MergeTree, leaf: int) -> Array:
@@ -72,9 +80,10 @@ def _joins(tree: MergeTree, leaf: int) -> Array:
     return np.insert(tree.joined_by(np.full(len(others), leaf), others), leaf, -1)
 
 
-def _is_central(mask: Array, depth: Array, pixel: tuple[Array, Array]) -> bool:
-    pieces = cv2.connectedComponents(mask)[1]
-    return bool(depth[pixel][0] > depth[pieces == pieces[pixel]].max() / 2)
+def _is_central(mask: Array, depth: Array, pixels: tuple[Array, Array]) -> bool:
+    """Whether a stroke reaches the inner half of the piece of the mask that it lies deepest in."""
+    pieces, depths = cv2.connectedComponents(mask)[1], depth[pixels]
+    return bool(depths.max() > depth[pieces == pieces[pixels][depths.argmax()]].max() / 2)
 
 
 def _most_distinct(tree: MergeTree, leaf: int, inside: Array, forbidden: Array, expected: float) -> Array:

@@ -43,7 +43,7 @@ def single_pixels(rgb: Array) -> tuple[Array, Graph]:
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
     leaves = np.arange(grey.size, dtype=np.int32).reshape(grey.shape)
     fine, coarse = (np.hypot(*gradient(each)) for each in (grey, blur(grey, 1)))
-    return leaves, Graph.of(leaves, np.stack([grey, fine]), coarse[None])
+    return leaves, Graph.of(leaves, [grey, fine], [coarse])
 
 
 def pair_features(graph: Graph) -> Array:

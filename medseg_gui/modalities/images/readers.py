@@ -89,8 +89,9 @@ def _read_tiff(path: Path) -> Image:
 
 
 def _tiff_values(page: Any, orientation: int, path: Path) -> Array:
-    """Upright, with black as zero: grey, RGB or RGBA."""
-    plain = page.photometric.name in ("MINISBLACK", "RGB") and page.bitspersample % 8 == 0
+    """Upright: grey, RGB or RGBA."""
+    # ImageJ's palette only tints the measured values.
+    plain = (page.photometric.name in ("MINISBLACK", "RGB") or page.is_imagej) and page.bitspersample % 8 == 0
     if plain and page.compression in _PLAIN_COMPRESSIONS and page.predictor < 3:
         values = _upright(
             np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray(), orientation
@@ -99,8 +100,8 @@ def _tiff_values(page: Any, orientation: int, path: Path) -> Array:
         raise UserError("this TIFF's compression cannot be read. Save it uncompressed.", path)
     else:
         values = _decode_with_opencv(path)
-    if page.photometric.name == "MINISWHITE" and page.bitspersample > 8:  # OpenCV inverts only bytes.
-        values = ~values
+        if page.photometric.name == "MINISWHITE" and page.bitspersample > 8:  # OpenCV inverts only bytes.
+            values = ~values
     alpha = any(page.extrasamples)  # An extra sample of no stated kind is one more stain.
     if values.ndim == 3 and values.shape[2] == 2:
         return values[..., [0, 0, 0, 1]] if alpha else np.dstack([values, np.zeros_like(values[..., 0])])
@@ -122,7 +123,7 @@ def _tiff_spacing(tiff: tifffile.TiffFile) -> Spacing | None:
 
 
 def _image(path: Path, values: Array, spacing: Spacing | None = None) -> Image:
-    alpha = None
+    alpha: Any = None
     if values.ndim == 3 and values.shape[2] == 4:
         alpha = values[..., 3].astype(np.float32) / np.float32(values[..., 3].max() or 1)
         values = np.ascontiguousarray(values[..., :3])
@@ -135,7 +136,7 @@ def _image(path: Path, values: Array, spacing: Spacing | None = None) -> Image:
     if not (opaque := alpha > 0).any():
         raise UserError("the picture is wholly transparent. Export it again without transparency.", path)
     backdrop = np.full_like(rgb, 255 if np.mean(cv2.mean(rgb, opaque.view(np.uint8))[:3]) < 128 else 0)
-    notice = Notice("Transparent pixels are left out of every region and object.")
+    notice = Notice("Transparent pixels are left out of objects, and are 0 in the exported labels.")
     return Image(
         path, values, cv2.blendLinear(rgb, backdrop, alpha, 1 - alpha), opaque, spacing, "", (notice,)
     )

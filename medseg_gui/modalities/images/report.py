@@ -58,7 +58,9 @@ def summarise(result: Result) -> Summary:
 
 
 def object_table(result: Result) -> Table:
-    heads = [f"{each.label} ({each.unit})" if each.unit else each.label for each in object_metrics(result, None)]
+    heads = [
+        f"{each.label} ({each.unit})" if each.unit else each.label for each in object_metrics(result, None)
+    ]
     rows = [[each.name, *(m.value for m in object_metrics(result, each.measures))] for each in result.objects]
     return Table("Objects", ["Object", *heads], rows, max(1, _shown_unit(result)[2]))
 
@@ -136,16 +138,21 @@ def _blocks(result: Result) -> Iterator[Block]:
             comparison.reference.line(USER, "Yours"),
             caption="Blue areas are automatic only, orange ones yours only.",
         )
-    yield picture_figure(f"Regions at detail {result.threshold:g}", picture, found.lines(result.regions))
+    # Lines of one pixel would fade away at the size of a page's column.
+    regions, probability = (
+        replace(each, values=cv2.dilate(each.values, np.ones((len(found.strengths) // 300 + 1,) * 2)))
+        for each in (found.lines(result.regions), found.probability)
+    )
+    yield picture_figure(f"Regions at detail {result.threshold:g}", picture, regions)
     yield picture_figure("Mean colours", found.mean_colours(result.regions))
-    yield picture_figure("Boundary probability", found.probability)
+    yield picture_figure("Boundary probability", probability)
 
 
 def _write_labels(result: Result, leaves: Array, path: Path) -> None:
     numbers = result.found.tree.cut(result.regions) + 1
     labels = numbers.astype(np.uint16 if result.regions < 2**16 else np.uint32)[leaves]
     if result.image.opaque is not None:
-        labels *= result.image.opaque
+        labels[~result.image.opaque] = 0
     tifffile.imwrite(path, labels, photometric="minisblack", compression="zlib", compressionargs={"level": 1})
 
 

@@ -1,5 +1,6 @@
 """The merge tree of one picture: every segmentation from the finest to a single region."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -93,7 +94,7 @@ class MergeTree:
         return lines.reshape(leaves.shape)
 
 
-def totals(groups: Array, values: Array, count: int) -> Array:
+def totals(groups: Array, values: Iterable[Array], count: int) -> Array:
     """(values, groups): each row summed by group."""
     groups = groups.astype(np.intp, copy=False)
     return np.array([np.bincount(groups, row, count) for row in values], np.float32)

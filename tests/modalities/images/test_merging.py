@@ -42,13 +42,17 @@ def test_the_command_finds_the_shapes(shapes, picture, medseg, tmp_path, method)
     assert dice(labels == labels[60, 45], shapes[1]) > 0.95
     assert dice(labels == labels[55, 120], shapes[2]) > 0.95
     lines = np.asarray(PIL.Image.open(tmp_path / "boundaries.png"))
-    assert np.array_equal(np.flatnonzero(lines > 255 * (1 - result["threshold"]) + 1), np.unique(cracks(labels)[0]))
+    assert np.array_equal(
+        np.flatnonzero(lines > 255 * (1 - result["threshold"]) + 1), np.unique(cracks(labels)[0])
+    )
 
 
 def test_the_threshold_changes_the_labels_but_not_the_boundaries(picture, medseg, tmp_path):
     counts = [medseg("image", picture, "--threshold", p, "--out", tmp_path / p)["regions"] for p in "01"]
     assert counts[0] == 1 and counts[1] > 20
-    assert (tmp_path / "0" / "boundaries.png").read_bytes() == (tmp_path / "1" / "boundaries.png").read_bytes()
+    assert (tmp_path / "0" / "boundaries.png").read_bytes() == (
+        tmp_path / "1" / "boundaries.png"
+    ).read_bytes()
 
 
 @each_method

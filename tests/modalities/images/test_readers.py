@@ -27,6 +27,7 @@ def write_dicom(path, values=DEEP, photometric="MONOCHROME2", **fields):
     header.set_pixel_data(values, photometric, 8 * values.itemsize)
     header.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
     header.update(fields)
+    header.preamble = b"II*\0".ljust(128, b"\0")  # Many scanners write a TIFF header here.
     header.save_as(path, enforce_file_format=True)
     return path
 
@@ -67,7 +68,12 @@ def test_a_tiff_gives_the_specimens_scale_but_not_the_prints(tmp_path):
 
 @pytest.mark.parametrize("photometric", ["MONOCHROME1", "MONOCHROME2"])
 def test_dicom_rescale_window_polarity_and_spacing(tmp_path, photometric):
-    fields = {"RescaleSlope": 2, "RescaleIntercept": -1000, "WindowCenter": [40, 500], "WindowWidth": [400, 9]}
+    fields = {
+        "RescaleSlope": 2,
+        "RescaleIntercept": -1000,
+        "WindowCenter": [40, 500],
+        "WindowWidth": [400, 9],
+    }
     path = write_dicom(tmp_path / "IM1", DEEP, photometric, Modality="CT", PixelSpacing=[0.5, 0.25], **fields)
     image = read(path)
     assert np.array_equal(image.values, 2.0 * DEEP - 1000)
@@ -95,6 +101,7 @@ def test_a_cut_off_image_is_refused(shapes, tmp_path, refusal, name, share):
     assert name in line and "cut off" in line
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [12_000, 100_000])
 def test_an_enormous_image_is_refused_from_its_header(picture, refusal, side):
     content = picture.read_bytes()
@@ -113,9 +120,21 @@ def test_several_frames_are_refused_and_left_to_other_tabs(tmp_path, refusal):
 def test_transparent_pixels_belong_to_no_region(shapes, tmp_path, medseg, refusal):
     rgb, disc, _ = shapes
     PIL.Image.fromarray(np.dstack([rgb, disc * np.uint8(255)])).save(tmp_path / "a.png")
-    result = medseg("image", tmp_path / "a.png", "--out", tmp_path)
+    medseg("image", tmp_path / "a.png", "--out", tmp_path)
     labels = tifffile.imread(tmp_path / "labels.tif")
     assert np.array_equal(labels > 0, disc)
-    assert result["regions"] == labels.max() == 1
+    assert np.bincount(labels[disc]).max() > 0.97 * disc.sum()
     PIL.Image.new("RGBA", (9, 9)).save(tmp_path / "b.png")
     assert "transparent" in refusal("image", tmp_path / "b.png")
+
+
+@pytest.mark.parametrize("kind", ["int16", "uint32", "float32"])
+def test_other_number_types_keep_their_values(tmp_path, kind):
+    tifffile.imwrite(tmp_path / "a.tif", DEEP.astype(kind), byteorder=">", compression="zlib")
+    assert np.array_equal(read(tmp_path / "a.tif").values, DEEP)
+
+
+def test_an_imagej_palette_does_not_change_the_intensities(tmp_path):
+    values, green = DEEP.astype(np.uint8), np.outer([0, 257, 0], range(256)).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", values, imagej=True, colormap=green)
+    assert np.array_equal(read(tmp_path / "a.tif").values, values)

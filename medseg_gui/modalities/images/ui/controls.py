@@ -22,7 +22,8 @@ class ScaleLength(QWidget):
         super().__init__()
         self._host = host
         self._line: ScaleLine | None = None
-        self.box = QDoubleSpinBox(decimals=4, maximum=10_000, suffix=" mm", keyboardTracking=False)
+        self.box = QDoubleSpinBox(decimals=4, maximum=10_000, suffix=" mm")
+        self.box.setKeyboardTracking(False)
         self.box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.box.setAccessibleName("Length of the scale line")
         self.box.setToolTip(tooltip("The true length of the line that you drew. 10 µm is 0.01 mm."))

@@ -1,6 +1,7 @@
 """The picture with its regions and objects, the tools that pick them, and the merging played back."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -20,9 +21,9 @@ from medseg_gui.modalities.images.settings import Annotations, ScaleLine, Settin
 from medseg_gui.modalities.images.ui.controls import ScaleLength, train_model
 from medseg_gui.modalities.images.ui.object_list import ObjectList
 from medseg_gui.modalities.images.ui.stroke_tool import StrokeTool
+from medseg_gui.widgets.answer_panel import MetricList
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, holder, label, row, tooltip
 from medseg_gui.widgets.region_tools import REFERENCE, RegionTools
-from medseg_gui.widgets.answer_panel import MetricList
 from medseg_gui.widgets.timeline import Timeline
 from medseg_gui.widgets.view import Host, ModalityView
 from medseg_gui.widgets.viewer import PictureViewer
@@ -55,7 +56,10 @@ class View(ModalityView):
         self._fill = pg.ImageItem(axisOrder="row-major")
         self.viewer.view_box.addItem(self._fill, ignoreBounds=True)
         self.strokes, self.objects = StrokeTool(self.viewer.view_box), ObjectList(host)
-        self.regions, self.scale = RegionTools(host, self.viewer, (REFERENCE,), title="Your outlines"), ScaleLength(host)
+        self.regions, self.scale = (
+            RegionTools(host, self.viewer, (REFERENCE,), title="Your outlines"),
+            ScaleLength(host),
+        )
         self.tools = {name: IconButton(icon, help, name, True) for name, (icon, help) in _TOOLS.items()}
         self.style_box = QComboBox()
         self.style_box.setToolTip(tooltip("How the regions are shown."))
@@ -109,7 +113,7 @@ class View(ModalityView):
 
     def show_data(self, data: Image | None) -> None:
         self._image, self._result = data, None
-        self.viewer.show_picture(data and Picture(data.rgb))
+        self.viewer.show_picture(Picture(data.rgb) if data else None)
         across, down = (data and data.spacing) or (1, 1)
         self.viewer.view_box.setAspectLocked(True, across / down)
         self._show_measures()
@@ -131,7 +135,7 @@ class View(ModalityView):
     def handle_key(self, event: QKeyEvent) -> bool:
         if self.regions.handle_key(event) or self.strokes.handle_key(event):
             return True
-        actions = {
+        actions: dict[Qt.Key, Callable[[], object]] = {
             Qt.Key.Key_Escape: partial(self.choose_tool, "Pick"),
             Qt.Key.Key_N: self.objects.start_object,
             Qt.Key.Key_Delete: self.objects.remove_selected,
@@ -186,7 +190,8 @@ class View(ModalityView):
             if result.comparison and self._tool == "Pick":
                 legend += " Blue areas are automatic only, orange ones yours only."
         if self._image and self._scale:
-            lines.append(Line(*np.transpose([self._scale.start, self._scale.end]), USER, width=3))
+            x, y = np.transpose([self._scale.start, self._scale.end])
+            lines.append(Line(x, y, USER, width=3))
         self.viewer.show_lines(lines)
         self.legend.setText(legend)
 
@@ -207,7 +212,7 @@ class View(ModalityView):
         if result.objects and self.style_box.currentData() != "none":
             filled = np.zeros((*found.tree.leaves.shape, 4), np.uint8)
             for index, each in enumerate(result.objects):
-                colours = tint((each.rough.mask, colour_of(index)), opacity=0.22)
+                colours = tint((each.rough.mask, colour_of(index)), opacity=0.1)
                 np.maximum(filled[each.rough.box], colours, out=filled[each.rough.box])
             self._show_fill(found.picture(filled))
         return lines
