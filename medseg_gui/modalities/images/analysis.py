@@ -71,7 +71,7 @@ def analyse(image: Image, settings: Settings, annotations: Annotations, progress
     for index, each in enumerate(picked):
         patch = objects.full_patch(image, found, each.rough, progress)
         picked[index] = replace(
-            each, patch=patch, measures=objects.measures_of(image, patch, spacing or (1, 1))
+            each, patch=patch, measures=objects.measures_of(image, found, patch, spacing or (1, 1))
         )
     pixels = objects.pixels_in(image, tuple(each.patch for each in picked)) if picked else 0
     measured = replace(result, objects=tuple(picked), object_pixels=pixels)

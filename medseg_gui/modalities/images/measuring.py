@@ -24,14 +24,15 @@ class Measures:
     mean_intensity: float | None = None
 
 
-def measure(mask: Array, values: Array, spacing: Spacing) -> Measures:
+def measure(mask: Array, values: Array, spacing: Spacing, step: float = 1) -> Measures:
+    """`step` is the size of the pixels that the outline was found on, in the mask's own."""
     if not (pixels := int(np.count_nonzero(mask))):
         return Measures()
     area = pixels * spacing[0] * spacing[1]
     contours, family = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     # Contours join the centres of the outermost pixels; half a pixel further out, a loop is π pixels longer.
     loops = np.where(family[0, :, 3] < 0, 1, -1).sum()
-    perimeter = sum(_length(each, spacing) for each in contours) + loops * np.pi * np.mean(spacing)
+    perimeter = sum(_length(each, spacing, step) for each in contours) + loops * np.pi * np.mean(spacing)
     widths = _widths(cv2.convexHull(np.vstack(contours))[:, 0], spacing)
     means = [np.mean(plane, dtype=float, where=mask) for plane in np.moveaxis(np.atleast_3d(values), 2, 0)]
     mean = np.dot(means, _LUMA) if values.ndim == 3 else means[0]
@@ -40,9 +41,9 @@ def measure(mask: Array, values: Array, spacing: Spacing) -> Measures:
     )
 
 
-def _length(contour: Array, spacing: Spacing) -> float:
+def _length(contour: Array, spacing: Spacing, step: float) -> float:
     """With the pixels' staircase straightened, which would add 5 % to a circle."""
-    corners = cv2.approxPolyDP(contour, min(1.0, cv2.arcLength(contour, True) / 50), True)
+    corners = cv2.approxPolyDP(contour, min(step, cv2.arcLength(contour, True) / 50), True)
     return float(cv2.arcLength((corners * spacing).astype(np.float32), True))
 
 

@@ -89,8 +89,8 @@ def at_working_size(image: Image, found: Segmentation, patches: tuple[Patch, ...
 
 
 @stage
-def measures_of(image: Image, patch: Patch, spacing: Spacing) -> Measures:
-    return measure(patch.mask, image.values[patch.box], spacing)
+def measures_of(image: Image, found: Segmentation, patch: Patch, spacing: Spacing) -> Measures:
+    return measure(patch.mask, image.values[patch.box], spacing, image.shape[0] / len(found.rgb))
 
 
 @stage

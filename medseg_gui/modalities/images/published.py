@@ -52,7 +52,7 @@ def pair_features(graph: Graph) -> Array:
     brightness, slope = (graph.sums[1:] / area)[:, pairs]
     on_border = graph.border_sums[1] / graph.border_sums[0]
     texture = on_border / (on_border + slope.min(axis=0) + 0.01)
-    arrangement = (graph.border_sums[0] / (4 * area[pairs[0]])) ** 0.25
+    arrangement = (graph.border_sums[0] * (1 / area[pairs]).sum(axis=0) / 8) ** 0.25
     return np.stack([np.abs(brightness[0] - brightness[1]) ** 0.5, texture, arrangement, area[pairs[0]]])
 
 

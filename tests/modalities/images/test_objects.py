@@ -56,6 +56,13 @@ def test_a_large_picture_gets_a_full_size_mask_on_its_real_edge():
     assert dice(picked(Image(Path(), rgb, rgb), Stroke(((600, 450),)), megapixels=0.05), mask) > 0.99
 
 
+def test_the_working_pixels_steps_do_not_lengthen_a_perimeter():
+    disc = cv2.circle(np.full((1500, 1500, 3), 200, np.uint8), (750, 750), 400, (90, 90, 90), -1)
+    rgb, click = cv2.GaussianBlur(disc, (0, 0), 9), Annotations((Structure("", (Stroke(((750, 750),)),)),))
+    found = analyse(Image(Path(), rgb, rgb), Settings(megapixels=0.05), click, Progress()).objects[0].measures
+    assert found.perimeter == pytest.approx(np.pi * found.equivalent_diameter, rel=0.03)
+
+
 def test_one_click_picks_a_generated_lesion():
     rgb, mask = lesion(11, (225, 300))
     assert dice(picked(Image(Path(), rgb, rgb), Stroke(((110, 125),))) | (rgb[..., 0] < 100), mask) > 0.93

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 
 from medseg_gui.core.agreement import dice
 from medseg_gui.modalities.images.objects import united
+from medseg_gui.widgets import dialogs
 from tests import driving
 
 
@@ -99,3 +100,16 @@ def test_the_merging_plays_once(window, view):
     driving.wait_until(lambda: view.legend.text().startswith("Merging"), 10)
     driving.wait_until(lambda: not view.timeline.play.isChecked(), 10)
     assert view.timeline.frame == view.timeline.slider.maximum()
+
+
+def test_training_in_the_window_offers_the_new_model(window, view, shapes, picture, monkeypatch):
+    cv2.imwrite(picture.with_stem("shapes_mask"), (shapes[1] + 2 * shapes[2]).astype(np.uint8))
+    monkeypatch.setattr(dialogs, "folder", lambda *_: picture.parent)
+    monkeypatch.setattr(dialogs, "file_to_save", lambda *_: picture.with_name("model.json"))
+    driving.click(view.train)
+    driving.settle(window)
+    driving.press(window, "Use it")
+    driving.settle(window)
+    assert view.host.study.settings.model.name == "model.json"
+    click(window, view, 45, 60)
+    assert dice(mask(window), shapes[1]) > 0.9
