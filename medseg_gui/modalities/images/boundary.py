@@ -77,7 +77,7 @@ class Surroundings:
 def boundary_map(channels: Array, network: Network, progress: Progress) -> Array:
     """The network judges a chessboard's black squares; the white ones take their neighbours' mean."""
     surroundings, edges = Surroundings(channels), np.zeros(channels.shape[1:], np.float32)
-    black = np.add(*np.indices(edges.shape, sparse=True)) % 2 == 0
+    black = np.indices(channels.shape[1:]).sum(axis=0) % 2 == 0
     pixels = np.flatnonzero(black)
     for start in progress.each(range(0, len(pixels), _CHUNK), "Finding boundaries"):
         chunk = pixels[start : start + _CHUNK]
