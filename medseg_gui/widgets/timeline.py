@@ -13,19 +13,22 @@ from medseg_gui.widgets.setting_controls import Slider
 class Timeline(QWidget):
     moved = Signal(int)
 
-    def __init__(self, speeds: Sequence[int] = (10, 30, 60, 120, 240, 500), usual: int = 60) -> None:
+    def __init__(
+        self, speeds: Sequence[int] = (10, 30, 60, 120, 240, 500), usual: int = 60, noun: str = "frame"
+    ) -> None:
         """Speeds are in frames per second; a negative one plays backwards."""
         super().__init__()
+        self._noun = noun
         self.play = IconButton("play", "Play or pause (Space)", checkable=True)
         self.play.toggled.connect(self._set_playing)
         back, forward = (
-            IconButton("chevron-left", "Back one frame (←)"),
-            IconButton("chevron-right", "Forward one frame (→)"),
+            IconButton("chevron-left", f"Back one {noun} (←)"),
+            IconButton("chevron-right", f"Forward one {noun} (→)"),
         )
         back.clicked.connect(lambda: self.step(-1))
         forward.clicked.connect(lambda: self.step(1))
         self.slider = Slider()
-        self.slider.setAccessibleName("Frame")
+        self.slider.setAccessibleName(noun.title())
         self.slider.valueChanged.connect(self._announce)
         self._position = label()
         self._position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -33,7 +36,7 @@ class Timeline(QWidget):
         self.speed.setToolTip(tooltip("Playback speed. It does not affect the analysis."))
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for speed in speeds:
-            self.speed.addItem(f"{abs(speed)} frames/s" + " back" * (speed < 0), speed)
+            self.speed.addItem(f"{abs(speed)} {noun}s/s" + " back" * (speed < 0), speed)
         self.speed.setCurrentIndex(speeds.index(usual))
         self.setLayout(row(self.play, back, forward, self.slider, self._position, self.speed, spacing=4))
         self._clock, self._owed = QElapsedTimer(), 0.0
@@ -47,7 +50,9 @@ class Timeline(QWidget):
     def set_frames(self, count: int) -> None:
         self.slider.setRange(0, max(0, count - 1))
         self.slider.setPageStep(max(1, count // 20))
-        self._position.setFixedWidth(self.fontMetrics().horizontalAdvance(f"frame {count} / {count}") + 12)
+        self._position.setFixedWidth(
+            self.fontMetrics().horizontalAdvance(f"{self._noun} {count} / {count}") + 12
+        )
         self._show_position()
 
     def go_to(self, frame: int) -> None:
@@ -96,4 +101,4 @@ class Timeline(QWidget):
         self.moved.emit(frame)
 
     def _show_position(self) -> None:
-        self._position.setText(f"frame {self.frame + 1} / {self.slider.maximum() + 1}")
+        self._position.setText(f"{self._noun} {self.frame + 1} / {self.slider.maximum() + 1}")

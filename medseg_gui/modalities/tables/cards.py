@@ -93,7 +93,7 @@ def overview(result: Result, most: int = 40) -> tuple[Figure, list[Column]]:
     limits = 0, max(len(kept), 1)
     down = [(place + 0.5, f"{column.name[:28]}  {place + 1}") for place, column in enumerate(columns)]
     across = [(place + 0.5, str(place + 1)) for place in range(len(kept))]
-    caption = "Pairs without a relation are blank. Pairs without a chart have the screen's rougher strength."
+    caption = "Pairs without a relation are blank. Without a chart, strength is a rough estimate."
     caption += f" These are the {most} most related of {len(places):,} columns." * (len(places) > most)
     layers = [Picture(shown, None, "density", (0, 1), "Strength")] if columns else []
     axes = Axis("Column", "", limits, across), Axis("", "", limits, down, inverted=True)

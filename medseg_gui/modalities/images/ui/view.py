@@ -50,7 +50,7 @@ class View(ModalityView):
         self._result: Result | None = None
         self._scale: ScaleLine | None = None
         self._tool, self._frame = "Pick", _LAST_FRAME
-        self.viewer, self.timeline = PictureViewer(), Timeline((10, 25, 50), 25)
+        self.viewer, self.timeline = PictureViewer(), Timeline((10, 25, 50), 25, "step")
         self.measures = MetricList("Selected object")
         self.viewer.right_click_menu, self.viewer.editor.edges_only = False, True
         self._fill = pg.ImageItem(axisOrder="row-major")
