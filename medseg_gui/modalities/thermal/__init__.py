@@ -1,0 +1,44 @@
+"""Thermograms: measurements, and classifiers validated over subjects (Ornek et al. 2020)."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from medseg_gui.core.contract import Command, Modality
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.report import Report, ReportOptions
+from medseg_gui.core.study import Study
+from medseg_gui.modalities.thermal import recognition
+from medseg_gui.modalities.thermal.settings import Annotations, Settings
+
+
+def _listed(table: Path) -> list[Path]:
+    from medseg_gui.modalities.thermal.labels import read_labels
+
+    return list(read_labels(table))
+
+
+def _cohort(values: list[str], study: Study, progress: Progress) -> Callable[[ReportOptions], Report]:
+    from medseg_gui.modalities.thermal.engine import report_table
+
+    return report_table(MODALITY, Path(values[0]).resolve(), study, progress)
+
+
+MODALITY = Modality(
+    name="thermal",
+    title="Thermal",
+    package=__name__,
+    purpose="Measure skin temperatures in a thermogram, and train and test a classifier on a cohort.",
+    opens="InfraTec IRB and IRBIS text, FLIR radiometric JPEG, CSV and Excel matrices, and TIFF",
+    patterns=" ".join(f"*{suffix}" for suffix in recognition.SUFFIXES),
+    recognise=recognition.recognise,
+    settings=Settings,
+    annotations=Annotations,
+    commands=(
+        Command(
+            "--cohort", "TABLE", "train and validate on a table with columns file, subject and label", _cohort
+        ),
+    ),
+    attaches=recognition.attaches,
+    index=recognition.labels_table,
+    listed=_listed,
+)

@@ -1,0 +1,63 @@
+"""The mean of each region over one subject's thermograms."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+from medseg_gui.core.contract import Analysed
+from medseg_gui.core.figure import SERIES, Axis, Figure, Layer, Line, Points
+from medseg_gui.core.report import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    subject: str
+    samples: list[str]
+    minutes: list[float] | None
+    """Since the first picture, where every file says when it was taken."""
+    means: dict[str, list[float]]
+    """By the region's name; NaN for a picture without it."""
+
+
+def courses(analysed: Sequence[Analysed]) -> list[Course]:
+    """One for each subject with several pictures. Pictures without a subject count as one subject's."""
+    groups: dict[str, list[Analysed]] = {}
+    for each in analysed:
+        groups.setdefault(each.result.entry.subject.casefold(), []).append(each)
+    return [_course(group) for group in groups.values() if len(group) > 1]
+
+
+def course_figure(course: Course, title: str) -> Figure:
+    places = course.minutes or list(range(1, len(course.samples) + 1))
+    ticks = [(place, str(place)) for place in places[:: len(places) // 12 + 1]]
+    x = Axis("Time since the first picture", "min") if course.minutes else Axis("Picture", ticks=ticks)
+    layers: list[Layer] = []
+    for (name, means), colour in zip(course.means.items(), cycle(SERIES)):
+        layers += [Line(places, means, colour, name), Points(places, means, colour, size=6)]
+    return Figure(title, x, Axis("Mean temperature", "°C"), layers)
+
+
+def course_table(found: Sequence[Course], identifiers: bool) -> Table:
+    regions = list(dict.fromkeys(name for course in found for name in course.means))
+    rows = [
+        [
+            course.subject if identifiers else number,
+            sample if identifiers else place + 1,
+            course.minutes[place] if course.minutes else None,
+            *(course.means[name][place] if name in course.means else None for name in regions),
+        ]
+        for number, course in enumerate(found, 1)
+        for place, sample in enumerate(course.samples)
+    ]
+    return Table("Means", ["Subject", "Picture", "Minutes", *(f"{name} (°C)" for name in regions)], rows)
+
+
+def _course(group: list[Analysed]) -> Course:
+    times, minutes = [each.result.taken for each in group], None
+    if None not in times and len(set(times)) == len(times):
+        group = sorted(group, key=lambda each: each.result.taken)
+        minutes = [(time - min(times)) / 60 for time in sorted(times)]
+    names = dict.fromkeys(name for each in group for name in each.result.means)
+    means = {name: [each.result.means.get(name, math.nan) for each in group] for name in names}
+    return Course(group[0].result.entry.subject, [each.source.label for each in group], minutes, means)

@@ -1,0 +1,99 @@
+"""The thermal tab's side of the contract."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from medseg_gui.core.batch import Batch
+from medseg_gui.core.contract import Analysed, Engine, Modality
+from medseg_gui.core.errors import UserError
+from medseg_gui.core.files import fingerprint
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.report import Block, Metric, Notice, Report, ReportOptions, Summary
+from medseg_gui.core.study import Source, Study
+from medseg_gui.modalities.thermal.analysis import analyse, condense
+from medseg_gui.modalities.thermal.cohort import Evaluation, evaluate, gather
+from medseg_gui.modalities.thermal.cohort_report import report_cohort
+from medseg_gui.modalities.thermal.course import Course, course_figure, course_table, courses
+from medseg_gui.modalities.thermal.example import write_example
+from medseg_gui.modalities.thermal.labels import read_labels
+from medseg_gui.modalities.thermal.readers import load
+from medseg_gui.modalities.thermal.report import report, summarise
+from medseg_gui.modalities.thermal.settings import Settings
+
+_PLOTTED_COURSES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Combined:
+    count: int
+    courses: list[Course]
+    evaluation: Evaluation | None = None
+    obstacle: Notice | None = None
+    """Why there is no evaluation."""
+
+
+def combine(analysed: Sequence[Analysed], settings: Settings, progress: Progress) -> Combined:
+    combined = Combined(len(analysed), courses(analysed))
+    try:
+        return replace(combined, evaluation=evaluate(gather(analysed, settings), settings, progress))
+    except UserError as error:
+        labelled = any(each.result.entry.label for each in analysed)
+        return replace(combined, obstacle=Notice(str(error), "warning" if labelled else "info"))
+
+
+def report_combined(combined: Combined, options: ReportOptions) -> Report:
+    if combined.evaluation:
+        whole = report_cohort(combined.evaluation, options)
+    else:
+        # The obstacle may name a subject or a file.
+        failed = combined.obstacle is not None and combined.obstacle.level != "info"
+        withheld = Notice(
+            "No classifier was trained. The Cohort page, or --identifiers, says why.", "warning"
+        )
+        notices = [combined.obstacle if combined.obstacle and options.identifiers else withheld] * failed
+        summary = Summary([Metric("Thermograms", combined.count)], notices=notices)
+        whole = Report("Thermograms", summary, values={"thermograms": combined.count})
+    if not combined.courses:
+        return whole
+    table = course_table(combined.courses, options.identifiers)
+    blocks: list[Block] = []
+    if len(combined.courses) <= _PLOTTED_COURSES:
+        for number, course in enumerate(combined.courses, 1):
+            name = (options.identifiers and course.subject) or f"subject {number}"
+            blocks.append(course_figure(course, f"Course of {name}"))
+        blocks.append(table)
+    return replace(whole, blocks=[*whole.blocks, *blocks], files={**whole.files, "course.csv": table.write})
+
+
+def report_table(
+    modality: Modality, table: Path, study: Study, progress: Progress
+) -> Callable[[ReportOptions], Report]:
+    """`--cohort`. Any file that fails stops it, as a result on the rest would pass for one on all."""
+    files = [file for file, entry in read_labels(table).items() if entry.label]
+    if missing := [file for file in files if not file.exists()]:
+        raise UserError(
+            f"{len(missing)} of its {len(files)} files cannot be found, such as {missing[0]}. "
+            "Paths must be absolute, or relative to the table.",
+            table,
+        )
+    settings = replace(study.settings, labels=table)
+    cohort = Study(settings, study.annotations, tuple(map(Source.at, files)))
+    outcomes = Batch(modality, cohort).analyse_all(progress.part(0, 0.4))
+    if errors := [outcome.error for outcome in outcomes if outcome.error]:
+        raise UserError(f"{errors[0]} ({len(errors)} of {len(files)} files failed.)")
+    analysed = [outcome.analysed for outcome in outcomes if outcome.analysed]
+    evaluation = evaluate(gather(analysed, settings), settings, progress.part(0.4, 1))
+    hashes = {"table_sha256": fingerprint(table), "files_sha256": [fingerprint(file) for file in files]}
+    return partial(_report_with, evaluation, hashes)
+
+
+def _report_with(evaluation: Evaluation, hashes: dict[str, Any], options: ReportOptions) -> Report:
+    whole = report_cohort(evaluation, options)
+    origin = Notice(f"Labels table SHA-256: {hashes['table_sha256']}")
+    return replace(whole, blocks=[*whole.blocks, origin], values={**whole.values, **hashes})
+
+
+ENGINE = Engine(load, analyse, summarise, report, write_example, combine, report_combined, condense)

@@ -1,0 +1,55 @@
+"""The paper's segmentation: min-max, Otsu's threshold, hole filling, and the sign of the derivative."""
+
+import cv2
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+
+
+def extremes(celsius: Array) -> tuple[float, float]:
+    return float(np.fmin.reduce(celsius, None)), float(np.fmax.reduce(celsius, None))
+
+
+def min_max(celsius: Array) -> Array:
+    """From 0 at the coldest to 1 at the warmest. A pixel without a reading gets 0."""
+    low, high = extremes(celsius)
+    scaled = celsius - np.float32(low)
+    scaled *= np.float32(1 / ((high - low) or 1))
+    cv2.patchNaNs(scaled, 0)
+    return scaled
+
+
+def otsu(values: Array) -> float:
+    """The threshold that leaves the least variance within the two classes, over 256 bins."""
+    low, high = extremes(values)
+    if high <= low:
+        return low
+    # NaN falls in no bin. The range is widened a little, as its upper end is exclusive.
+    top = high + max((high - low) * 1e-4, abs(high) * 1e-6)
+    counts = cv2.calcHist([values], [0], None, [256], [low, top]).ravel().astype(float)
+    below, sums = np.cumsum(counts), np.cumsum(counts * np.arange(256))
+    between = (sums[-1] * below - sums * below[-1]) ** 2 / np.maximum(below * (below[-1] - below), 1)
+    return low + (int(between.argmax()) + 1) * (top - low) / 256
+
+
+def fill_holes(mask: Array) -> Array:
+    """Everything that the background cannot reach from the picture's edge."""
+    padded = cv2.copyMakeBorder(mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
+    cv2.floodFill(padded, None, (0, 0), 2)
+    filled: Array = padded[1:-1, 1:-1] != 2
+    return filled
+
+
+def binarise(picture: Array) -> Array:
+    """1 where a pixel is warmer than its left neighbour, otherwise 0 (equations 1 and 2)."""
+    rising = np.zeros(picture.shape, bool)
+    np.greater(picture[:, 1:], picture[:, :-1], out=rising[:, 1:])
+    return rising.view(np.uint8)
+
+
+def stage_picture(celsius: Array, body: Array, stage: str) -> Array:
+    """The picture that one row of Table 2 classifies."""
+    picture = min_max(celsius)
+    if stage != "raw":
+        picture *= body
+    return binarise(picture) if stage == "binarised" else picture

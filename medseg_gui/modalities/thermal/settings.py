@@ -1,0 +1,230 @@
+"""What the user can set and draw."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from medseg_gui.core.regions import Point, Region
+from medseg_gui.core.settings import setting
+
+Segment = tuple[Point, Point]
+
+SKIN_EMISSIVITY = 0.98
+STAGES = {"raw": "Raw", "thresholded": "Thresholded", "binarised": "Binarised"}
+CLASSIFIERS = {
+    "network": "Network",
+    "logistic": "Logistic regression",
+    "tree": "Decision tree",
+    "forest": "Forest",
+}
+UNITS = {"auto": "Automatic", "celsius": "Celsius", "kelvin": "Kelvin", "fahrenheit": "Fahrenheit"}
+_PALETTES = {
+    "inferno": "Iron",
+    "turbo": "Rainbow",
+    "viridis": "Viridis",
+    "hot": "Hot metal",
+    "grey": "Grey",
+}
+_TABLES = "*.csv *.tsv *.txt *.xlsx *.xls"
+
+
+def _published(settings: "Settings") -> bool:
+    return settings.method == "published"
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = setting(
+        "auto",
+        "Method",
+        "How the body is found, and how a cohort's classifier is trained.",
+        choices={"auto": "Automatic", "published": "As published"},
+    )
+    threshold: float | None = setting(
+        None,
+        "Threshold",
+        "Whatever is warmer than this is the body. Left automatic, the method finds the body itself.",
+        unit="°C",
+        limits=(0, 45),
+        step=0.05,
+        own=True,
+    )
+    palette: str = setting("inferno", "Palette", "The colours of the picture.", choices=_PALETTES)
+    isotherm: float | None = setting(
+        None,
+        "Isotherm",
+        "Colours every place at this temperature.",
+        unit="°C",
+        limits=(0, 45),
+        step=0.1,
+        unset="Off",
+    )
+    isotherm_width: float = setting(
+        0.5,
+        "Isotherm width",
+        "The band of temperatures that the isotherm covers.",
+        unit="°C",
+        limits=(0.1, 10),
+        step=0.1,
+        applies=lambda settings: settings.isotherm is not None,
+    )
+    stage: str = setting(
+        "binarised",
+        "Picture",
+        "The stage whose local binary patterns are classified.",
+        choices=STAGES,
+        group="As published",
+        applies=_published,
+    )
+    classifier: str = setting(
+        "network",
+        "Classifier",
+        "Which of the paper's four is trained.",
+        choices=CLASSIFIERS,
+        group="As published",
+        applies=_published,
+    )
+    fcbf: bool = setting(
+        True,
+        "Select features by FCBF",
+        "Keep only features that tell the classes apart and do not repeat one another.",
+        group="As published",
+        applies=_published,
+    )
+    compare: bool = setting(
+        True,
+        "Compare all, as in Table 2",
+        "Also validate every stage and classifier, with and without FCBF.",
+        group="As published",
+        applies=_published,
+    )
+    emissivity: float | None = setting(
+        None,
+        "Emissivity",
+        "For FLIR files: how well the surface radiates. Skin has 0.98.",
+        limits=(0.1, 1),
+        step=0.01,
+        unset="From the file",
+        group="Camera",
+    )
+    distance: float | None = setting(
+        None,
+        "Distance",
+        "For FLIR files: from the camera to the skin.",
+        unit="m",
+        limits=(0, 1000),
+        step=0.1,
+        slider=False,
+        unset="From the file",
+        group="Camera",
+        own=True,
+    )
+    reflected: float | None = setting(
+        None,
+        "Reflected",
+        "For FLIR files: the temperature of the surroundings that the skin mirrors.",
+        unit="°C",
+        limits=(-60, 200),
+        step=0.5,
+        slider=False,
+        unset="From the file",
+        group="Camera",
+        own=True,
+    )
+    unit: str = setting(
+        "auto",
+        "Unit in the file",
+        "For a matrix or TIFF that does not state its unit.",
+        choices=UNITS,
+        group="Camera",
+    )
+    kelvin_per_count: float | None = setting(
+        None,
+        "Kelvin per count",
+        "The scale of a 16-bit TIFF, from the camera's manual: often 0.01 or 0.04.",
+        limits=(0.001, 1),
+        step=0.001,
+        slider=False,
+        unset="Not set",
+        group="Camera",
+    )
+    labels: Path | None = setting(
+        None,
+        "Labels table",
+        "A table with the columns file, subject and label.",
+        unset="None",
+        patterns=_TABLES,
+        group="Cohort",
+    )
+    subjects: Path | None = setting(
+        None,
+        "Subjects table",
+        "A subject column and others, such as age, each of which is tried alone against the labels.",
+        unset="subjects.csv beside the labels, if any",
+        patterns=_TABLES,
+        group="Cohort",
+    )
+    positive: str | None = setting(
+        None, "Positive class", "The label that the classifier should detect.", group="Cohort"
+    )
+    shuffles: int = setting(
+        20,
+        "Shuffles",
+        "How often the validation is repeated with shuffled labels, to show what chance achieves.",
+        limits=(5, 500),
+        slider=False,
+        group="Cohort",
+    )
+    model: Path | None = setting(
+        None,
+        "Score with model",
+        "A model saved from a cohort, with which each thermogram is scored.",
+        unset="None",
+        patterns="*.json",
+        group="Cohort",
+    )
+    scale_min: float | None = setting(
+        None,
+        "Scale from",
+        "The cold end of the colour scale, for every open file.",
+        unit="°C",
+        limits=(-100, 2000),
+        step=0.5,
+        slider=False,
+        group="Advanced",
+    )
+    scale_max: float | None = setting(
+        None,
+        "Scale to",
+        "The warm end of the colour scale, for every open file.",
+        unit="°C",
+        limits=(-100, 2000),
+        step=0.5,
+        slider=False,
+        group="Advanced",
+    )
+    body_only: bool = setting(
+        False,
+        "Measure regions on the body only",
+        "Leave out the part of a drawn region that lies off the body mask.",
+        group="Advanced",
+    )
+    reference: Path | None = setting(
+        None,
+        "Your mask",
+        "A body mask of your own to compare with: zero is background.",
+        unset="None",
+        patterns="*.png *.tif *.tiff *.bmp *.npy *.csv",
+        group="Advanced",
+        own=True,
+    )
+
+
+@dataclass(frozen=True)
+class Annotations:
+    regions: tuple[Region, ...] = ()
+    profile: Segment | None = None
+    axis: Segment | None = None
+    """None leaves the axis of symmetry, or the profile's line, automatic."""
+    subject: str = ""
+    label: str = ""
+    """Both overrule the labels table."""

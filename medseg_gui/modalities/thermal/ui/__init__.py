@@ -1,0 +1,1 @@
+"""The thermal tab's widgets."""

@@ -1,0 +1,140 @@
+"""The pages that draw on several files: a subject's course, and the cohort."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from medseg_gui.core.batch import Batch, Outcome
+from medseg_gui.core.errors import UserError
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.report import Block, Heading, Notice, Report, ReportOptions, Table
+from medseg_gui.core.study import Study
+from medseg_gui.modalities.thermal import MODALITY
+from medseg_gui.modalities.thermal.cohort import Evaluation
+from medseg_gui.modalities.thermal.cohort_report import (
+    cohort_blocks,
+    predictions,
+    report_cohort,
+    summarise_cohort,
+)
+from medseg_gui.modalities.thermal.course import course_figure, course_table, courses
+from medseg_gui.modalities.thermal.engine import Combined
+from medseg_gui.modalities.thermal.ui.labelling import same_subject, with_regions_copied
+from medseg_gui.widgets.blocks_view import BlocksView
+from medseg_gui.widgets.parts import STRETCH, button, column, label, row, tooltip
+from medseg_gui.widgets.view import Host
+
+_DISPLAY = {"palette": "", "isotherm": None, "isotherm_width": 0, "scale_min": None, "scale_max": None}
+
+
+def _failures(outcomes: Sequence[Outcome]) -> list[Notice]:
+    errors = [outcome.error for outcome in outcomes if outcome.error]
+    text = f"{len(errors)} of {len(outcomes)} files could not be analysed, and are left out."
+    return [Notice(f"{text} {errors[0]}", "error")] if errors else []
+
+
+class CoursePage(QWidget):
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._host = host
+        self.blocks = BlocksView()
+        self.copy = button("Copy my regions to this subject's pictures", self._copy)
+        self.copy.setToolTip(
+            tooltip("Regions are followed by name. Move each copy where the body has moved.")
+        )
+        self.setLayout(column(row(self.copy, STRETCH), self.blocks))
+
+    def refresh(self) -> None:
+        study = self._host.study
+
+        def work(progress: Progress) -> list[Block]:
+            own = replace(
+                study, sources=tuple(study.sources[index] for index in same_subject(study)), current=0
+            )
+            outcomes = Batch(MODALITY, own).analyse_all(progress)
+            if not (found := courses([outcome.analysed for outcome in outcomes if outcome.analysed])):
+                hint = Notice("Open more pictures of this subject to follow each region over them.")
+                return [*_failures(outcomes), hint]
+            title = f"Course of {found[0].subject or 'the open pictures'}"
+            return [
+                *_failures(outcomes),
+                course_figure(found[0], title),
+                course_table(found, identifiers=True),
+            ]
+
+        self._host.run("Following the regions", work, self.blocks.show_blocks)
+
+    def _copy(self) -> None:
+        try:
+            self._host.edit("Copy regions", with_regions_copied(self._host.study))
+        except UserError as error:
+            self._host.notify(Notice(str(error), "error"))
+
+
+class CohortPage(QWidget):
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._host = host
+        self._requested: Study | None = None
+        self._failed: list[Notice] = []
+        self.evaluation: Evaluation | None = None
+        self.blocks, self._headline = BlocksView(), label(role="title", wrap=True)
+        self._again = button("Train again", self._train)
+        self._again.setToolTip(tooltip("After Cancel, or after a file has changed on disk."))
+        self._save = button("Save model…", self._save_model)
+        self._export = button("Export cohort report…", self._export_report)
+        top = row(self._again, self._save, self._export)
+        top.insertWidget(0, self._headline, 1)
+        self.setLayout(column(top, self.blocks))
+
+    def refresh(self) -> None:
+        if self._essentials() != self._requested:
+            self._train()
+
+    def _essentials(self) -> Study:
+        study = self._host.study
+        return replace(study, settings=replace(study.settings, **_DISPLAY))
+
+    def _train(self) -> None:
+        self._requested = self._essentials()
+        self._show(None, [Notice("Training and validating…")])
+        self._host.combine(self._finish)
+
+    def _finish(self, outcomes: Sequence[Outcome], combined: Combined | None) -> None:
+        self._failed = _failures(outcomes)
+        if combined is None or (evaluation := combined.evaluation) is None:
+            self._show(None, [*self._failed, *filter(None, [combined and combined.obstacle])])
+            return
+        summary = summarise_cohort(evaluation)
+        shown = {metric.label: metric.text for metric in summary.metrics[2:]}
+        about = (
+            Heading(shown.pop("Subjects")),
+            Notice(f"{shown.pop('Method')}, on {shown.pop('Thermograms')} thermograms."),
+        )
+        figures = Table("Over subjects, with 95 % intervals", list(shown), [list(shown.values())])
+        blocks = [*self._failed, *summary.notices, *about, figures, *cohort_blocks(evaluation)]
+        self._show(evaluation, [*blocks, predictions(evaluation, identifiers=True)])
+
+    def _show(self, evaluation: Evaluation | None, blocks: Sequence[Block]) -> None:
+        self.evaluation = evaluation
+        self._headline.setText(f"AUC {evaluation.performance.auc}" if evaluation else "")
+        for each in (self._save, self._export):
+            each.setEnabled(evaluation is not None)
+        self.blocks.show_blocks(blocks)
+
+    def _save_model(self) -> None:
+        if self.evaluation:
+            self._host.save_file("Save the model", "model.json", self.evaluation.model.save)
+
+    def _export_report(self) -> None:
+        evaluation, failed = self.evaluation, bool(self._failed)
+
+        def build(options: ReportOptions, _: Progress) -> Report:
+            assert evaluation
+            whole = report_cohort(evaluation, options)
+            left_out = [Notice("Some files could not be analysed, and are left out.", "warning")] * failed
+            return replace(whole, summary=replace(whole.summary, notices=[*left_out, *whole.summary.notices]))
+
+        if evaluation:
+            self._host.export("Cohort", build)
