@@ -20,6 +20,9 @@ from medseg_gui.modalities.thermal.model import Description, Model, Verdict, des
 from medseg_gui.modalities.thermal.settings import STAGES, Annotations, Segment, Settings
 from medseg_gui.modalities.thermal.thermogram import Camera, Temperatures, Thermogram, temperatures_of
 
+LOW_CONTRAST = 1.5
+"""In °C across the outline."""
+
 
 @dataclass(frozen=True, eq=False)
 class Body:
@@ -42,6 +45,8 @@ class Result:
     reference: Array | None = None
     agreement: Agreement | None = None
     model: Model | None = None
+    judged: Description | None = None
+    """What the model was shown."""
     verdict: Verdict | None = None
 
     @property
@@ -70,11 +75,9 @@ class Condensed:
     taken: float | None
     means: dict[str, float]
     description: Description | None
+    judged: Description | None
     doubtful: bool
     """Whether the body hardly stands out from its background."""
-
-
-LOW_CONTRAST = 1.5
 
 
 def analyse(
@@ -101,7 +104,8 @@ def analyse(
         # A model sees the body as it was found in training, whichever method is on screen.
         method, stages = ("published", [model.recipe.stage]) if model.recipe.published else ("auto", [])
         mask = _body(thermogram, camera, method, settings.threshold, corrections).mask
-        result = replace(result, model=model, verdict=model.judge(describe(result.celsius, mask, stages)))
+        judged = describe(result.celsius, mask, stages)
+        result = replace(result, model=model, judged=judged, verdict=model.judge(judged))
     return result
 
 
@@ -109,7 +113,9 @@ def condense(result: Result) -> Condensed:
     stages = list(STAGES) if result.settings.method == "published" else []
     means = {each.name: each.mean for each in (result.body.measure, *result.regions)}
     description = describe(result.celsius, result.body.mask, stages)
-    return Condensed(result.entry, result.thermogram.taken, means, description, is_doubtful(result.body))
+    return Condensed(
+        result.entry, result.thermogram.taken, means, description, result.judged, is_doubtful(result.body)
+    )
 
 
 def is_doubtful(body: Body) -> bool:

@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.thermal.body import interior
 from medseg_gui.modalities.thermal.settings import Segment
 
 
 def asymmetry_map(celsius: Array, body: Array, axis: Segment) -> Array:
     """°C above the mirrored place; NaN unless both lie on the body."""
-    skin = np.where(body, celsius, np.float32(np.nan))
+    skin = np.where(interior(body), celsius, np.float32(np.nan))
     difference: Array = skin - _mirrored(skin, axis, math.nan)
     return difference
 

@@ -1,7 +1,7 @@
 """The default body mask, which copes with a background as warm as the skin.
 
-A smooth surface is fitted to the background. What departs clearly from it is surely body, what lies calmly on it
-is surely background, and the strongest edge between the two is the outline.
+A smooth surface is fitted to the background. What departs clearly from it is surely body, what lies calmly
+on it is surely background, and the strongest edge between the two is the outline.
 """
 
 import cv2
@@ -12,12 +12,15 @@ from medseg_gui.modalities.thermal.published import fill_holes, otsu
 
 _WARM_BACKGROUND = 24.5
 """From here up, in °C, skin may be the colder of the two."""
-_LEAST_SCATTER = 0.02
+_CLOSE_UP = 32.5
+"""A "background" this warm, with something cold at the rim, is skin that fills the picture."""
+_RIM_SHARE = 0.08
+_LEAST_SCATTER, _MOST_SCATTER = 0.02, 0.8
 
 
 def is_cut_out(known: Array) -> bool:
     """Whether the file comes with its background removed, and not merely with some dead pixels."""
-    return bool(np.r_[known[0], known[-1], known[:, 0], known[:, -1]].mean() < 0.7)
+    return bool(_rim(known).mean() < 0.7)
 
 
 def find_body(celsius: Array) -> Array:
@@ -25,8 +28,14 @@ def find_body(celsius: Array) -> Array:
     smooth = cv2.GaussianBlur(_patched(celsius), (3, 3), 0)
     background, scatter = _background(smooth)
     departure = smooth - background
-    if np.median(background[::8, ::8]) > _WARM_BACKGROUND:
+    level = np.median(background[::8, ::8])
+    surroundings = _cold_surroundings(departure < -max(1, 4 * scatter)) if level > _WARM_BACKGROUND else None
+    if scatter > _MOST_SCATTER or (level > _CLOSE_UP and surroundings is not None):
+        return _tidied(smooth > otsu(smooth))  # There is no even background to learn from.
+    if level > _WARM_BACKGROUND:
         departure = np.abs(departure)
+    if surroundings is not None:
+        departure[surroundings] = 0
     reach = max(1, round(max(celsius.shape) / 160))
     square = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
     clear = max(otsu(np.maximum(departure, 0)), 4 * scatter)
@@ -37,6 +46,11 @@ def find_body(celsius: Array) -> Array:
         return np.zeros(celsius.shape, bool)
     body = _flooded(smooth, markers).view(np.uint8)
     return _tidied(cv2.morphologyEx(body, cv2.MORPH_CLOSE, square[:3, :3]).view(bool))
+
+
+def interior(body: Array) -> Array:
+    """Without the outermost pixels, which mix skin and background."""
+    return np.asarray(cv2.erode(body.view(np.uint8), None)).view(bool)
 
 
 def edge_contrast(celsius: Array, body: Array) -> float | None:
@@ -78,6 +92,20 @@ def _background(smooth: Array) -> tuple[Array, float]:
         scatter = max(1.4826 * float(np.median(residual[fitting])), _LEAST_SCATTER)
         fitting = residual < 2.5 * scatter
     return cv2.resize(surface.reshape(sample.shape).astype(np.float32), smooth.shape[::-1]), scatter
+
+
+def _cold_surroundings(cold: Array) -> Array | None:
+    """Cold areas that run along the rim, such as an incubator's walls. A limb only crosses it."""
+    if _rim(cold).mean() < _RIM_SHARE:
+        return None
+    count, parts = cv2.connectedComponents(cold.view(np.uint8))
+    long = np.bincount(_rim(parts), minlength=count) > _RIM_SHARE * len(_rim(parts))
+    long[0] = False
+    return long.take(parts) if long.any() else None
+
+
+def _rim(picture: Array) -> Array:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
 def _flooded(smooth: Array, markers: Array) -> Array:

@@ -1,15 +1,17 @@
-"""The default ridge regression and the paper's four classifiers, each fitted to plain numbers that can be saved.
+"""The default ridge regression and the paper's four classifiers, as plain numbers that can be saved.
 
 The two classes weigh the same in all of them, so that a score of 0.5 is the boundary whatever their sizes.
 """
 
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.thermal import regional
 
 _PENALTIES = np.logspace(-2, 1, 10)
 _HIDDEN_LAYERS, _LEARNING_RATE, _MOMENTUM, _ITERATIONS = (5, 8), 0.3, 0.2, 500
@@ -54,22 +56,22 @@ class Classifier:
 
     def scores(self, features: Array) -> Array:
         """From 0 to 1 for each row; above 0.5 is positive."""
-        signal: Array = (features[:, self.columns] - self.centre) / self.scale
+        signal: Array = np.nan_to_num((features[:, self.columns] - self.centre) / self.scale)
         if self.trees:
             rows = signal.astype(np.float32).tolist()
-            return np.array([[tree.leaf_score(row) for tree in self.trees] for row in rows]).mean(1)
+            return np.array([fmean(tree.leaf_score(row) for tree in self.trees) for row in rows])
         for layer in self.layers:
             signal = _sigmoid(signal @ np.array(layer.weights) + layer.bias)
         return signal[:, 0]
 
 
 def fit(kind: str, features: Array, positive: Array, columns: Array) -> Classifier:
-    """`kind` is "ridge" or a key of `CLASSIFIERS`. Only `columns` of the features are used."""
+    """`kind` is "ridge" or a key of `CLASSIFIERS`. Only `columns` are used, and NaN counts as the mean."""
     chosen = features[:, columns].astype(float)
-    centre, scale = chosen.mean(0), chosen.std(0)
+    centre, scale = np.nanmean(chosen, 0), np.nanstd(chosen, 0)
     # The default features are °C and shares. One that barely varies must not be blown up into a signal.
     scale = np.maximum(scale, 0.05) if kind == "ridge" else np.where(scale > 1e-9, scale, 1)
-    standard = (chosen - centre) / scale
+    standard = np.nan_to_num((chosen - centre) / scale)
     weights = np.where(positive, 0.5 / positive.sum(), 0.5 / (~positive).sum())
     scaling = columns.tolist(), centre.tolist(), scale.tolist()
     if kind in ("tree", "forest"):
@@ -87,15 +89,19 @@ def _sigmoid(signal: Array) -> Array:
 
 
 def _ridge(standard: Array, positive: Array, weights: Array) -> list[tuple[Array, Array]]:
-    """Each row is a subject. The penalty is the one with the least error when each is left out in turn."""
+    """Each row is a subject. The penalty and the emphasis are those that err least as each is left out."""
     middle, root = weights @ standard, np.sqrt(weights)
-    target = np.where(positive, root, -root)
-    left, singular, right = np.linalg.svd((standard - middle) * root[:, None], full_matrices=False)
-    shrinkage = singular**2 / (singular**2 + _PENALTIES[:, None])
-    projected = left.T @ target
-    leverage = weights + shrinkage @ (left**2).T
-    errors = (((target - (shrinkage * projected) @ left.T) / (1 - leverage)) ** 2).sum(1)
-    slopes = right.T @ (singular / (singular**2 + _PENALTIES[errors.argmin()]) * projected)
+    target, candidates = np.where(positive, root, -root), []
+    for emphasis in regional.EMPHASES[:, : len(middle)]:
+        design = (standard - middle) * emphasis * root[:, None]
+        left, singular, right = np.linalg.svd(design, full_matrices=False)
+        shrinkage = singular**2 / (singular**2 + _PENALTIES[:, None])
+        projected = left.T @ target
+        leverage = weights + shrinkage @ (left**2).T
+        errors = (((target - (shrinkage * projected) @ left.T) / (1 - leverage)) ** 2).sum(1)
+        slopes = right.T @ (singular / (singular**2 + _PENALTIES[errors.argmin()]) * projected)
+        candidates.append((errors.min(), emphasis * slopes))
+    slopes = min(candidates, key=lambda candidate: candidate[0])[1]
     # Twice the fit to ±1 has the slope of a log-odds at the boundary.
     return [(2 * slopes[:, None], np.array([-2 * middle @ slopes]))]
 

@@ -1,7 +1,7 @@
 """Labelled thermograms gathered by subject, and a classifier validated and trained on them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -11,12 +11,20 @@ from medseg_gui.core.contract import Analysed
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
+from medseg_gui.modalities.thermal import regional
+from medseg_gui.modalities.thermal.classifiers import Classifier
 from medseg_gui.modalities.thermal.covariates import Covariate, covariates_alone
 from medseg_gui.modalities.thermal.labels import Row, read_subjects
 from medseg_gui.modalities.thermal.model import Description, Experience, Model
-from medseg_gui.modalities.thermal.performance import Performance, performance
+from medseg_gui.modalities.thermal.performance import Performance, auc_estimate, performance
 from medseg_gui.modalities.thermal.settings import CLASSIFIERS, STAGES, Settings
-from medseg_gui.modalities.thermal.validation import Recipe, held_out_scores, shuffled_aucs, train
+from medseg_gui.modalities.thermal.validation import (
+    Recipe,
+    held_out_scores,
+    picture_scores,
+    shuffled_aucs,
+    train,
+)
 
 FEWEST_SUBJECTS = 5
 """In each class."""
@@ -38,12 +46,27 @@ class Cohort:
     notices: tuple[Notice, ...]
 
     def features(self, recipe: Recipe) -> Array:
-        return np.array([picture.features[recipe.stage] for picture in self.pictures])
+        """A row for each picture. A subject without a pair has NaN for the differences."""
+        own = np.array([picture.features[recipe.stage] for picture in self.pictures])
+        if not recipe.paired:
+            return own
+        rows = np.full((len(own), len(regional.PAIR_NAMES)), np.nan)
+        rows[:, : own.shape[1]] = own
+        for subject in np.flatnonzero(np.bincount(self.subjects) == 2):
+            rows[self.subjects == subject] = regional.paired_features(*own[self.subjects == subject])
+        return rows
+
+    def recipe(self, settings: Settings) -> Recipe:
+        """The default uses pairs where nearly all subjects of both classes have two pictures."""
+        recipe, pairs = Recipe.of(settings), np.bincount(self.subjects) == 2
+        share = min(pairs[self.positive].mean(), pairs[~self.positive].mean())
+        return replace(recipe, paired=bool(share >= 0.8 and not recipe.published))
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     cohort: Cohort
+    recipe: Recipe
     scores: Array
     performance: Performance
     shuffled: Array
@@ -51,6 +74,11 @@ class Evaluation:
     comparison: dict[Recipe, Performance]
     """The paper's Table 2, or nothing."""
     model: Model
+
+    @property
+    def classifier(self) -> Classifier:
+        """The validated procedure, trained on all subjects."""
+        return self.model.pair_classifier or self.model.classifier
 
 
 def gather(analysed: Sequence[Analysed], settings: Settings) -> Cohort:
@@ -64,7 +92,8 @@ def gather(analysed: Sequence[Analysed], settings: Settings) -> Cohort:
     for each in labelled:
         _check(each, settings)
         by_subject.setdefault(each.result.entry.subject.casefold(), []).append(each)
-    groups = [by_subject[name] for name in sorted(by_subject)]  # The order of the files must not matter.
+    # The order of the files must not matter.
+    groups = [sorted(by_subject[name], key=lambda each: each.source.path) for name in sorted(by_subject)]
     labels = [_label_of(group) for group in groups]
     classes, notices = _classes(labels, settings.positive)
     positive = np.array([label.casefold() == classes[0].casefold() for label in labels])
@@ -88,19 +117,28 @@ def gather(analysed: Sequence[Analysed], settings: Settings) -> Cohort:
 
 
 def evaluate(cohort: Cohort, settings: Settings, progress: Progress) -> Evaluation:
-    recipe = Recipe.of(settings)
+    recipe = cohort.recipe(settings)
     samples = cohort.features(recipe), cohort.subjects, cohort.positive
     progress.update(0, "Validating")
     scores = held_out_scores(recipe, *samples, progress)
     achieved = performance(scores, cohort.positive)
     shuffled = shuffled_aucs(recipe, *samples, settings.shuffles, progress.part(0.05, 0.5))
     comparison = _compare(cohort, progress.part(0.5, 1)) if recipe.published and settings.compare else {}
-    experience, classifier = Experience.of(cohort.pictures), train(recipe, *samples)
-    model = Model(
-        recipe, *cohort.classes, len(scores), achieved.auc, cohort.synthetic, experience, classifier
-    )
+    model = _single_model(cohort, replace(recipe, paired=False), progress)
+    if recipe.paired:
+        model = replace(model, pair_classifier=train(recipe, *samples))
     covariates = covariates_alone(cohort.others, cohort.positive)
-    return Evaluation(cohort, scores, achieved, shuffled, covariates, comparison, model)
+    return Evaluation(cohort, recipe, scores, achieved, shuffled, covariates, comparison, model)
+
+
+def _single_model(cohort: Cohort, recipe: Recipe, progress: Progress) -> Model:
+    """It will be asked about one thermogram at a time, so its AUC is taken on each subject's first."""
+    samples = cohort.features(recipe), cohort.subjects, cohort.positive
+    firsts = picture_scores(recipe, *samples, progress)[np.unique(cohort.subjects, return_index=True)[1]]
+    area, experience = auc_estimate(firsts, cohort.positive), Experience.of(cohort.pictures)
+    return Model(
+        recipe, *cohort.classes, len(firsts), area, cohort.synthetic, experience, train(recipe, *samples)
+    )
 
 
 def _compare(cohort: Cohort, progress: Progress) -> dict[Recipe, Performance]:
@@ -133,7 +171,7 @@ def _label_of(group: list[Analysed]) -> str:
     for each in group:
         if (entry := each.result.entry).label.casefold() != label.casefold():
             raise UserError(
-                f"Subject {entry.subject} is labelled both “{label}” and “{entry.label}”. Give each one label."
+                f"Subject {entry.subject} is labelled both “{label}” and “{entry.label}”. Choose one."
             )
     return label
 

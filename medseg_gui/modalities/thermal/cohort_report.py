@@ -21,17 +21,20 @@ _LISTED_FEATURES = 12
 def summarise_cohort(evaluation: Evaluation) -> Summary:
     cohort, achieved = evaluation.cohort, evaluation.performance
     counts = cohort.positive.sum(), (~cohort.positive).sum()
+    several = len(cohort.pictures) > len(cohort.names)
+    single = [Metric("AUC from one thermogram", str(evaluation.model.auc))] * several
     metrics = [
         Metric("AUC", achieved.auc.value, digits=2, help="Over subjects, each scored while held out."),
         Metric("95 % interval", f"{achieved.auc.low:.2f}–{achieved.auc.high:.2f}"),
         *(Metric(f"AUC of “{each.name}” alone", str(each.auc)) for each in evaluation.covariates[:1]),
+        *single,
         Metric("AUC with shuffled labels", float(evaluation.shuffled.mean()), digits=2),
         Metric("Balanced accuracy", achieved.balanced_accuracy, digits=2),
         Metric("Sensitivity", str(achieved.sensitivity)),
         Metric("Specificity", str(achieved.specificity)),
         Metric("Subjects", f"{counts[0]} {cohort.classes[0]} (positive), {counts[1]} {cohort.classes[1]}"),
         Metric("Thermograms", len(cohort.pictures)),
-        Metric("Method", evaluation.model.recipe.title),
+        Metric("Method", evaluation.recipe.title),
     ]
     return Summary(metrics, notices=[*_cautions(evaluation), *cohort.notices])
 
@@ -101,6 +104,8 @@ def _values(evaluation: Evaluation) -> dict[str, Any]:
         "thermograms": len(cohort.pictures),
         "positive": cohort.classes[0],
         "negative": cohort.classes[1],
+        "paired": evaluation.recipe.paired,
+        "single_thermogram_auc": evaluation.model.auc.value,
         "shuffled_auc": evaluation.shuffled.mean(),
         "shuffled_aucs": evaluation.shuffled,
         "covariates": [
@@ -155,7 +160,7 @@ def _shuffled_figure(evaluation: Evaluation) -> Figure:
 
 def _weights(evaluation: Evaluation) -> Array:
     """For each chosen feature: its share of the splits of trees, or the size of its first-layer weights."""
-    classifier = evaluation.model.classifier
+    classifier = evaluation.classifier
     if not classifier.trees:
         return np.asarray(np.linalg.norm(classifier.layers[0].weights, axis=1))
     splits = [feature for tree in classifier.trees for feature in tree.feature if feature >= 0]
@@ -163,18 +168,18 @@ def _weights(evaluation: Evaluation) -> Array:
 
 
 def _leading_features(evaluation: Evaluation) -> list[list[Any]]:
-    model, weights = evaluation.model, _weights(evaluation)
-    name = lbp.feature_name if model.recipe.published else regional.NAMES.__getitem__
+    columns, weights = evaluation.classifier.columns, _weights(evaluation)
+    name = lbp.feature_name if evaluation.recipe.published else regional.PAIR_NAMES.__getitem__
     leading = np.argsort(-weights, kind="stable")[:_LISTED_FEATURES]
-    return [[name(model.classifier.columns[each]), float(weights[each])] for each in leading if weights[each]]
+    return [[name(columns[each]), float(weights[each])] for each in leading if weights[each]]
 
 
 def _places_figure(evaluation: Evaluation) -> Figure:
     """The weights of the features that have a place, over the cohort's mean body."""
     pictures, weights = evaluation.cohort.pictures, _weights(evaluation)
-    if evaluation.model.recipe.published:
+    if evaluation.recipe.published:
         cover = np.mean([each.frame_cover for each in pictures], 0)
-        grid = lbp.places(evaluation.model.classifier.columns, weights)
+        grid = lbp.places(evaluation.classifier.columns, weights)
     else:
         cover, grid = np.mean([each.cover for each in pictures], 0), regional.places(weights)
     spread = np.kron(grid / (grid.max() or 1), np.ones(np.array(cover.shape) // grid.shape))

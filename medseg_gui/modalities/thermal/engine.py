@@ -19,8 +19,10 @@ from medseg_gui.modalities.thermal.cohort_report import report_cohort
 from medseg_gui.modalities.thermal.course import Course, course_figure, course_table, courses
 from medseg_gui.modalities.thermal.example import write_example
 from medseg_gui.modalities.thermal.labels import read_labels
+from medseg_gui.modalities.thermal.model import load_model
 from medseg_gui.modalities.thermal.readers import load
 from medseg_gui.modalities.thermal.report import report, summarise
+from medseg_gui.modalities.thermal.scoring import Scored, score_subjects, scores_table
 from medseg_gui.modalities.thermal.settings import Settings
 
 _PLOTTED_COURSES = 6
@@ -30,13 +32,19 @@ _PLOTTED_COURSES = 6
 class Combined:
     count: int
     courses: list[Course]
+    scored: list[Scored]
+    """Empty unless a saved model is chosen."""
     evaluation: Evaluation | None = None
     obstacle: Notice | None = None
     """Why there is no evaluation."""
 
 
 def combine(analysed: Sequence[Analysed], settings: Settings, progress: Progress) -> Combined:
-    combined = Combined(len(analysed), courses(analysed))
+    with_model = [
+        each for each in analysed if settings.model and each.inputs.settings.model == settings.model
+    ]
+    scored = score_subjects(load_model(settings.model), with_model) if settings.model else []
+    combined = Combined(len(analysed), courses(analysed), scored)
     try:
         return replace(combined, evaluation=evaluate(gather(analysed, settings), settings, progress))
     except UserError as error:
@@ -56,6 +64,11 @@ def report_combined(combined: Combined, options: ReportOptions) -> Report:
         notices = [combined.obstacle if combined.obstacle and options.identifiers else withheld] * failed
         summary = Summary([Metric("Thermograms", combined.count)], notices=notices)
         whole = Report("Thermograms", summary, values={"thermograms": combined.count})
+    if combined.scored:
+        scores = scores_table(combined.scored, options.identifiers)
+        whole = replace(
+            whole, blocks=[*whole.blocks, scores], files={**whole.files, "scores.csv": scores.write}
+        )
     if not combined.courses:
         return whole
     table = course_table(combined.courses, options.identifiers)

@@ -19,10 +19,12 @@ _REGIONS = (
 
 def write_example(folder: Path) -> Example:
     random = np.random.default_rng(3)
-    pictures = [(1, True, Infant(0, cooling=5 - 1.2 * visit, patch=1.4 - 0.4 * visit)) for visit in range(3)]
-    for number in range(2, 17):
+    pictures = [(1, True, Infant(0, cooling=5 - 1.2 * visit, patch=1.8 - 0.4 * visit)) for visit in range(3)]
+    for number in range(2, 21):
         patchy = number % 2 == 1
-        background, core, cooling, patch = random.normal((28, 36, 3 + patchy, patchy), (1, 0.3, 0.6, 0.3))
+        background, core, cooling, patch = random.normal(
+            (28, 36, 3 + 1.5 * patchy, 1.6 * patchy), (1, 0.3, 0.5, 0.3)
+        )
         pictures.append((number, patchy, Infant(number, (240, 320), background, core, cooling, patch)))
     annotations: dict[Path, dict[str, Any]] = {}
     for place, (number, patchy, infant) in enumerate(pictures):

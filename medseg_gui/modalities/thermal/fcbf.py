@@ -1,4 +1,4 @@
-"""The fast correlation-based filter (Yu and Liu 2003), on features cut in two where that best parts the classes."""
+"""The fast correlation-based filter (Yu and Liu 2003), on features that are each cut in two."""
 
 import numpy as np
 

@@ -15,7 +15,7 @@ from medseg_gui.modalities.thermal.analysis import Result
 from medseg_gui.modalities.thermal.measures import profile
 from medseg_gui.modalities.thermal.settings import Segment
 
-ISOTHERM = "#00e0a8"
+ISOTHERM = "#3fe05a"
 _TEMPERATURE = Axis("Temperature", "°C")
 
 
@@ -45,9 +45,10 @@ def asymmetry_picture(result: Result) -> Picture:
     return Picture(result.asymmetry, None, "diverging", (-reach, reach), "Above the mirrored place (°C)")
 
 
-def segment_line(segment: Segment, dashed: bool = False) -> Line:
+def segment_lines(segment: Segment) -> list[Line]:
+    """With a dark edge, as orange alone is lost on warm skin."""
     x, y = np.array(segment).T
-    return Line(x, y, USER, width=2, dashed=dashed)
+    return [Line(x, y, "#202020", width=3.5), Line(x, y, USER, width=1.5)]
 
 
 def profile_figure(result: Result) -> Figure:

@@ -84,6 +84,11 @@ def _numbers(grid: Grid, path: Path, progress: Progress) -> tuple[Array, str]:
     if len(rows) > 2 and (filled[1:-1] == filled[1]).all() and filled[-1] < filled[1]:
         raise UserError("the last row is short, so the file is cut off. Export it again.", path)
     title = "\n".join(" ".join(filter(None, grid.row(index))) for index in used[: min(rows[0], 100)])
+    if rows[0] == 0 and not words.any() and np.median(filled) < 0.8 * (kept[-1] - kept[0]):
+        # The background is saved as empty cells, so empty rows and columns belong to the picture.
+        whole = np.full((grid.height, grid.width), np.nan)
+        whole[used] = values
+        return whole, title
     return values[rows, columns], title
 
 

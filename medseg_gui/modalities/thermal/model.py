@@ -1,4 +1,4 @@
-"""A trained classifier as a file, with a record of what its thermograms were like so that it can decline others."""
+"""A trained classifier as a file, with what its thermograms were like, so that it can decline others."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError, reading
 from medseg_gui.core.files import stamp
 from medseg_gui.modalities.thermal import lbp, published, regional
+from medseg_gui.modalities.thermal.body import interior
 from medseg_gui.modalities.thermal.classifiers import Classifier
 from medseg_gui.modalities.thermal.performance import Estimate
 from medseg_gui.modalities.thermal.recognition import MODEL_KIND
@@ -49,7 +50,7 @@ class Description:
 
 def describe(celsius: Array, body: Array, stages: Sequence[str]) -> Description | None:
     """None where there is too little body to describe. `stages` are those whose LBP features are wanted."""
-    skin = body & np.isfinite(celsius)
+    skin = interior(body) & np.isfinite(celsius)
     if (area := np.count_nonzero(skin)) < 16:
         return None
     found = regional.regional_features(celsius, skin)
@@ -114,16 +115,27 @@ class Model:
     negative: str
     subjects: int
     auc: Estimate
+    """From one thermogram of each subject."""
     synthetic: bool
     experience: Experience
     classifier: Classifier
+    pair_classifier: Classifier | None = None
 
-    def judge(self, new: Description | None) -> Verdict:
-        if new is None:
-            return Verdict(declined="no body was found")
-        if surprises := self.experience.surprises(new, self.recipe.published):
-            return Verdict(declined=f"it is unlike the training thermograms in its {', '.join(surprises)}")
-        score = float(self.classifier.scores(new.features[self.recipe.stage][None])[0])
+    def judge(self, *pictures: Description | None) -> Verdict:
+        """On one subject's thermograms together."""
+        rows = []
+        for picture in pictures:
+            if picture is None:
+                return Verdict(declined="no body was found")
+            if surprises := self.experience.surprises(picture, self.recipe.published):
+                return Verdict(
+                    declined=f"it is unlike the training thermograms in its {', '.join(surprises)}"
+                )
+            rows.append(picture.features[self.recipe.stage])
+        if self.pair_classifier and len(rows) == 2:
+            score = float(self.pair_classifier.scores(regional.paired_features(*rows)[None])[0])
+        else:
+            score = float(self.classifier.scores(np.array(rows)).mean())
         return Verdict(score, self.positive if score > 0.5 else self.negative)
 
     def save(self, path: Path) -> None:
@@ -151,4 +163,6 @@ def _load_model(path: Path, stamped: tuple[int, int]) -> Model:
         assert trial and model.recipe.title
         model.experience.surprises(trial, True)
         model.classifier.scores(trial.features[model.recipe.stage][None])
+        if model.pair_classifier:
+            model.pair_classifier.scores(np.zeros((1, len(regional.PAIR_NAMES))))
         return model

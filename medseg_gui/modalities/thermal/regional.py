@@ -1,6 +1,6 @@
 """The default features: regional temperatures, their histogram and their asymmetry.
 
-All are means over many pixels, so rounding and blur hardly move them, and all are the same for a mirror image,
+All are means over many pixels, so rounding and blur hardly move them, and are the same for a mirror image,
 so left and right limbs can share a model.
 """
 
@@ -27,6 +27,11 @@ NAMES = (
     *(f"Share of skin near {centre:g} °C" for centre in _BIN_CENTRES),
 )
 MEAN, SPREAD = 2 * _PAIRS, 2 * _PAIRS + 1
+_COMPARED = [*range(_PAIRS), MEAN]
+PAIR_NAMES = (*NAMES, *(f"Difference within the pair, {place}" for place in (*_SIDES, "mean")))
+_IS_PATTERN = np.array([index < _PAIRS or index >= len(NAMES) for index in range(len(PAIR_NAMES))])
+EMPHASES = np.where(_IS_PATTERN, 1, [[1], [0.2]])
+"""Two weightings for training to choose from: all features alike, or the pattern of heat first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +69,11 @@ def regional_features(celsius: Array, skin: Array) -> Regional:
     return Regional(features, cover, box)
 
 
+def paired_features(first: Array, second: Array) -> Array:
+    """One for each of `PAIR_NAMES`, from the features of a subject's two pictures, such as left and right."""
+    return np.concatenate([(first + second) / 2, np.abs(first - second)[_COMPARED]])
+
+
 def folded(fine: Array) -> Array:
     """The mean of a finer grid in each cell together with its mirror image."""
     cells = (fine + fine[:, ::-1]).reshape(ROWS, _FINE, COLUMNS, _FINE).mean((1, 3)) / 2
@@ -73,7 +83,8 @@ def folded(fine: Array) -> Array:
 
 def places(weights: Array) -> Array:
     """(ROWS, COLUMNS): the weights of the features that belong to each cell."""
-    half = weights[: 2 * _PAIRS].reshape(2, ROWS, COLUMNS // 2).sum(0)
+    placed = np.r_[weights[: 2 * _PAIRS], weights[len(NAMES) : len(NAMES) + _PAIRS]]
+    half = placed.reshape(-1, ROWS, COLUMNS // 2).sum(0)
     return np.hstack([half, half[:, ::-1]])
 
 

@@ -78,7 +78,7 @@ def _notices(result: Result) -> Iterator[Notice]:
         kind = "synthetic subjects" if model.synthetic else "subjects"
         yield Notice(
             f"The model tells “{model.positive}” from “{model.negative}”, "
-            f"with an AUC of {model.auc} on its {model.subjects} {kind}."
+            f"with an AUC of {model.auc} for one thermogram, on its {model.subjects} {kind}."
         )
 
 
@@ -124,7 +124,7 @@ def _blocks(result: Result) -> Iterator[Block]:
         *([] if band is None else [Picture(band)]),
         Line(*outline(result.body.mask)),
         *figures.region_lines(result),
-        figures.segment_line(result.line),
+        *figures.segment_lines(result.line),
         caption="Blue is the body mask, orange the profile's line."
         + " Green is the isotherm." * (band is not None),
     )
@@ -132,7 +132,7 @@ def _blocks(result: Result) -> Iterator[Block]:
         "Asymmetry",
         figures.asymmetry_picture(result),
         Line(*outline(result.body.mask), "muted", width=0.8),
-        figures.segment_line(result.axis, dashed=True),
+        *figures.segment_lines(result.axis),
         caption=asymmetry_caption(result),
     )
     yield figures.histogram_figure(result)

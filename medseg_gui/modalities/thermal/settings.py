@@ -167,7 +167,7 @@ class Settings:
         None, "Positive class", "The label that the classifier should detect.", group="Cohort"
     )
     shuffles: int = setting(
-        20,
+        40,
         "Shuffles",
         "How often the validation is repeated with shuffled labels, to show what chance achieves.",
         limits=(5, 500),

@@ -21,6 +21,8 @@ class Recipe:
     """The default features, or a key of `STAGES`."""
     classifier: str = "ridge"
     select: bool = False
+    paired: bool = False
+    """Whether the differences between a subject's two pictures are features too."""
 
     @classmethod
     def of(cls, settings: Settings) -> "Recipe":
@@ -33,12 +35,14 @@ class Recipe:
     @property
     def title(self) -> str:
         if not self.published:
-            return "Ridge regression on regional temperatures"
+            return (
+                "Ridge regression on regional temperatures" + " and their differences in pairs" * self.paired
+            )
         return f"{STAGES[self.stage]}, LBP, {'FCBF, ' * self.select}{CLASSIFIERS[self.classifier].lower()}"
 
 
 def train(recipe: Recipe, features: Array, subjects: Array, positive: Array) -> Classifier:
-    """`features` has a row for each picture, `subjects` each one's number, and `positive` each subject's class."""
+    """`features` and `subjects` have a row for each picture, and `positive` one for each subject."""
     if recipe.classifier == "ridge":
         features, labels = subject_means(features, subjects), positive[np.unique(subjects)]
     else:
@@ -59,12 +63,20 @@ def folds(subjects: Array, positive: Array, seed: int = 0) -> Iterator[Array]:
 def held_out_scores(
     recipe: Recipe, features: Array, subjects: Array, positive: Array, progress: Progress, seed: int = 0
 ) -> Array:
-    """Each subject's mean score from a classifier that has seen none of that subject's pictures."""
+    """Each subject's mean score."""
+    scores = picture_scores(recipe, features, subjects, positive, progress, seed)
+    return subject_means(scores[:, None], subjects)[:, 0]
+
+
+def picture_scores(
+    recipe: Recipe, features: Array, subjects: Array, positive: Array, progress: Progress, seed: int = 0
+) -> Array:
+    """Each picture's score from a classifier that has seen none of its subject's pictures."""
     scores = np.empty(len(subjects))
     for held in folds(subjects, positive, seed):
         progress.check()
         scores[held] = train(recipe, features[~held], subjects[~held], positive).scores(features[held])
-    return subject_means(scores[:, None], subjects)[:, 0]
+    return scores
 
 
 def shuffled_aucs(

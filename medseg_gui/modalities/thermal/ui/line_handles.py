@@ -61,6 +61,7 @@ class LineHandles(QObject):
             self._shift(index, np.array(tuple(handle.pos())) - np.average(self._ends, 0, _SHARES[index]))
 
     def _shift(self, index: int, step: Array) -> None:
+        assert self._ends is not None
         (x0, y0), (x1, y1) = (self._ends + np.outer(_SHARES[index], step)).round(2).tolist()
         self.show_line(((x0, y0), (x1, y1)))
         self.moved.emit(((x0, y0), (x1, y1)), self._gesture)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from medseg_gui.core.batch import Batch, Outcome
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.report import Block, Heading, Notice, Report, ReportOptions, Table
+from medseg_gui.core.report import Block, Notice, Report, ReportOptions, Table
 from medseg_gui.core.study import Study
 from medseg_gui.modalities.thermal import MODALITY
 from medseg_gui.modalities.thermal.cohort import Evaluation
@@ -20,6 +20,7 @@ from medseg_gui.modalities.thermal.cohort_report import (
 )
 from medseg_gui.modalities.thermal.course import course_figure, course_table, courses
 from medseg_gui.modalities.thermal.engine import Combined
+from medseg_gui.modalities.thermal.scoring import scores_table
 from medseg_gui.modalities.thermal.ui.labelling import same_subject, with_regions_copied
 from medseg_gui.widgets.blocks_view import BlocksView
 from medseg_gui.widgets.parts import STRETCH, button, column, label, row, tooltip
@@ -103,17 +104,17 @@ class CohortPage(QWidget):
 
     def _finish(self, outcomes: Sequence[Outcome], combined: Combined | None) -> None:
         self._failed = _failures(outcomes)
+        scores = [scores_table(combined.scored, identifiers=True)] if combined and combined.scored else []
         if combined is None or (evaluation := combined.evaluation) is None:
-            self._show(None, [*self._failed, *filter(None, [combined and combined.obstacle])])
+            obstacles = [combined.obstacle] if combined and combined.obstacle else []
+            self._show(None, [*self._failed, *scores, *obstacles])
             return
         summary = summarise_cohort(evaluation)
         shown = {metric.label: metric.text for metric in summary.metrics[2:]}
-        about = (
-            Heading(shown.pop("Subjects")),
-            Notice(f"{shown.pop('Method')}, on {shown.pop('Thermograms')} thermograms."),
-        )
-        figures = Table("Over subjects, with 95 % intervals", list(shown), [list(shown.values())])
-        blocks = [*self._failed, *summary.notices, *about, figures, *cohort_blocks(evaluation)]
+        about = Notice("{Method}. Subjects: {Subjects}. Thermograms: {Thermograms}.".format(**shown))
+        rows = [row for row in shown.items() if row[0] not in ("Method", "Subjects", "Thermograms")]
+        numbers = Table("Over subjects", ["Measure", "Value (95 % interval)"], rows)
+        blocks = [*self._failed, *scores, *summary.notices, about, numbers, *cohort_blocks(evaluation)]
         self._show(evaluation, [*blocks, predictions(evaluation, identifiers=True)])
 
     def _show(self, evaluation: Evaluation | None, blocks: Sequence[Block]) -> None:

@@ -29,7 +29,7 @@ from medseg_gui.widgets.view import Host, ModalityView
 from medseg_gui.widgets.viewer import PictureViewer
 
 _MEASURE = RegionKind(
-    "Region", "Draw an area to measure. Two give a difference.", "thermometer", "measure", colour="#ffffff"
+    "Region", "Draw an area to measure. Two give a difference.", "thermometer", "measure", colour="#19b5c4"
 )
 PAGES = ("Thermogram", "Profile", "Asymmetry", "Stages", "Course", "Cohort")
 _LINES = {"Profile": "profile", "Asymmetry": "axis"}
@@ -164,7 +164,7 @@ class View(ModalityView):
         self, overlay: Picture | Array | None, *lines: Line, line: Segment | None = None, legend: str = ""
     ) -> None:
         self.viewer.show_overlay(overlay)
-        self.viewer.show_lines([*lines, figures.segment_line(line)] if line else lines)
+        self.viewer.show_lines([*lines, *figures.segment_lines(line)] if line else lines)
         self.handles.show_line(line)
         self.legend.setText(legend)
 

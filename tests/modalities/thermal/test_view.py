@@ -1,0 +1,101 @@
+import json
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from medseg_gui.modalities.thermal.synthetic import Infant
+from medseg_gui.modalities.thermal.ui.view import PAGES
+from medseg_gui.widgets import dialogs
+from tests import driving
+from tests.modalities.thermal.cameras import flir_jpeg, rows_of
+
+
+def turn_to(window, page):
+    pages = window.tab.workbench.view.pages
+    driving.click(pages, pages.tabRect(PAGES.index(page)).center())
+    driving.settle(window)
+    return window.tab.workbench.view
+
+
+def test_a_matrix_opens_here_and_is_measured(window, tmp_path):
+    (tmp_path / "a.csv").write_text("\n".join(rows_of(Infant().celsius())))
+    driving.drop(window, tmp_path / "a.csv")
+    assert window.tab.modality.name == "thermal"
+    view = window.tab.workbench.view
+    for points in ([(145, 90), (180, 90), (180, 120)], [(10, 10), (50, 10), (50, 50)]):
+        driving.draw_polygon(window, view.viewer, view.regions.buttons["Region"], points)
+    difference = window.tab.workbench.answer.summary.metrics[-1]
+    assert difference.label == "Region 1 − Region 2" and difference.value == pytest.approx(9, abs=1.2)
+    driving.wait_until(lambda: len(view.table.table.rows) == 3)
+    before = window.tab.analyser.result.body.mask.sum()
+    driving.drag_slider(window.tab.workbench.form.controls["threshold"].slider, 0.5, 0.78)
+    driving.settle(window)
+    assert 0 < window.tab.analyser.result.body.mask.sum() < before
+
+
+def test_the_axis_is_dragged_in_one_step(window, saved):
+    driving.drop(window, saved(Infant().celsius()))
+    view = turn_to(window, "Asymmetry")
+    (x, y), end = window.tab.analyser.result.axis
+    canvas, places = (
+        view.viewer.canvas.viewport(),
+        [driving.on_picture(view.viewer, x + d, y) for d in (0, 15, 30)],
+    )
+    QTest.mouseMove(canvas, places[0])
+    QTest.mousePress(canvas, driving.LEFT, driving.PLAIN, places[0])
+    for place in places[1:]:
+        QTest.qWait(20)  # pyqtgraph drops moves that follow each other more closely.
+        QTest.mouseMove(canvas, place)
+    QTest.mouseRelease(canvas, driving.LEFT, driving.PLAIN, places[-1])
+    driving.settle(window)
+    assert window.tab.analyser.result.axis[0] == pytest.approx((x + 30, y), abs=1.5)
+    assert window.tab.analyser.result.axis[1] == pytest.approx(end, abs=0.01)
+    window.document.history.undo()
+    driving.settle(window)
+    assert window.tab.analyser.result.annotations.axis is None
+    view.setFocus()
+    driving.key(window, Qt.Key.Key_Right)
+    driving.settle(window)
+    assert window.tab.analyser.result.axis[0][0] == pytest.approx(x + 1, abs=0.01)
+
+
+def test_skin_emissivity_is_one_click(window, tmp_path):
+    celsius = Infant(shape=(48, 64)).celsius()
+    (tmp_path / "a.jpg").write_bytes(flir_jpeg(celsius, stored_emissivity=0.8))
+    driving.drop(window, tmp_path / "a.jpg")
+    driving.click(window.tab.workbench.view.skin)
+    driving.settle(window)
+    assert window.tab.analyser.result.celsius.max() == pytest.approx(celsius.max(), abs=0.01)
+
+
+def test_scale_and_regions_carry_over_a_subjects_pictures(window, saved):
+    driving.drop(window, *(saved(Infant(core=core).celsius(), core) for core in (35, 36, 37)))
+    view, host = window.tab.workbench.view, window.tab.host
+    driving.click(view.lock)
+    for index in (1, 0):
+        host.select(index)
+        driving.settle(window)
+        QTest.keyClicks(view.labelling.boxes["subject"], "Baby A")
+    driving.draw_polygon(
+        window, view.viewer, view.regions.buttons["Region"], [(145, 90), (180, 90), (180, 120)]
+    )
+    turn_to(window, "Course")
+    driving.click(view.course.copy)
+    inputs = [host.study.inputs(source) for source in host.study.sources]
+    assert [len(each.annotations.regions) for each in inputs] == [1, 1, 0]
+    assert inputs[1].annotations.subject == "Baby A" and inputs[2].settings.scale_max < 36
+
+
+def test_a_dropped_cohort_trains_saves_and_scores(window, cohort, medseg, tmp_path, monkeypatch):
+    driving.drop(window, cohort.parent)
+    assert window.tab.modality.name == "thermal" and len(window.tab.host.study.sources) == 32
+    turn_to(window, "Stages")
+    evaluation = turn_to(window, "Cohort").cohort.evaluation
+    assert evaluation.shuffled.tolist() == medseg("thermal", "--cohort", cohort)["shuffled_aucs"]
+    monkeypatch.setattr(dialogs, "file_to_save", lambda *_: tmp_path / "model.json")
+    driving.press(window, "Save model…")
+    driving.settle(window)
+    assert json.loads((tmp_path / "model.json").read_text())["format"] == 1
+    driving.drop(window, tmp_path / "model.json")
+    assert window.tab.analyser.result.verdict.label == "healthy"
