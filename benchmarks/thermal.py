@@ -184,7 +184,7 @@ def _cohort(folder):
         achieved = performance(
             held_out_scores(recipe, cohort.features(recipe), *classes, Progress()), cohort.positive
         )
-        shuffled = shuffled_aucs(recipe, cohort.features(recipe), *classes, 20, Progress()).mean()
+        shuffled = shuffled_aucs(recipe, cohort.features(recipe), *classes, 40, Progress()).mean()
         changed = ", ".join(
             f"{name} {_changed(recipe, cohort, other):.1%}" for name, other in altered.items()
         )

@@ -77,10 +77,14 @@ def fit(kind: str, features: Array, positive: Array, columns: Array) -> Classifi
     if kind in ("tree", "forest"):
         return Classifier(*scaling, trees=_trees(kind, standard, positive, weights))
     train = {"ridge": _ridge, "logistic": _logistic, "network": _network}[kind]
-    layers = tuple(
-        Layer(matrix.tolist(), bias.tolist()) for matrix, bias in train(standard, positive, weights)
-    )
-    return Classifier(*scaling, layers)
+    *hidden, (last, offset) = train(standard, positive, weights)
+    for matrix, bias in hidden:
+        standard = _sigmoid(standard @ matrix + bias)
+    # Every fold's scores get one spread, which changes no call. Pooled on scales of their own, they would
+    # put chance near an AUC of 0.45.
+    gain = 1.5 / max(np.sqrt(weights @ (standard @ last + offset)[:, 0] ** 2), 1e-9)
+    layers = [*hidden, (gain * last, gain * offset)]
+    return Classifier(*scaling, tuple(Layer(matrix.tolist(), bias.tolist()) for matrix, bias in layers))
 
 
 def _sigmoid(signal: Array) -> Array:
@@ -102,8 +106,7 @@ def _ridge(standard: Array, positive: Array, weights: Array) -> list[tuple[Array
         slopes = right.T @ (singular / (singular**2 + _PENALTIES[errors.argmin()]) * projected)
         candidates.append((errors.min(), emphasis * slopes))
     slopes = min(candidates, key=lambda candidate: candidate[0])[1]
-    # Twice the fit to ±1 has the slope of a log-odds at the boundary.
-    return [(2 * slopes[:, None], np.array([-2 * middle @ slopes]))]
+    return [(slopes[:, None], np.array([-middle @ slopes]))]
 
 
 def _logistic(standard: Array, positive: Array, weights: Array) -> list[tuple[Array, Array]]:

@@ -1,5 +1,6 @@
 """The labels table of a cohort, and the table of its subjects."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -30,7 +31,8 @@ class Entry:
 def entry_of(path: Path, settings: Settings, annotations: Annotations) -> Entry:
     """What the user typed, or else what the table says."""
     listed = read_labels(settings.labels).get(path, Entry()) if settings.labels else Entry()
-    return Entry(annotations.subject or listed.subject, annotations.label or listed.label, listed.others)
+    subject, label = _plain(annotations.subject), _plain(annotations.label)
+    return Entry(subject or listed.subject, label or listed.label, listed.others)
 
 
 def read_labels(table: Path) -> Mapping[Path, Entry]:
@@ -41,7 +43,12 @@ def read_labels(table: Path) -> Mapping[Path, Entry]:
 def read_subjects(table: Path) -> dict[str, Row]:
     """Each subject's further columns, by the subject's name in lower case."""
     _stamp(table)
-    return {row.pop("subject").casefold(): row for _, row in _rows(table, ["subject"])}
+    return {_plain(row.pop("subject")).casefold(): row for _, row in _rows(table, ["subject"])}
+
+
+def _plain(name: str) -> str:
+    """Names that look the same must be the same, or one subject would fall into two folds."""
+    return " ".join(unicodedata.normalize("NFKC", name).split())
 
 
 def _stamp(table: Path) -> tuple[int, int]:
@@ -60,7 +67,7 @@ def _read_labels(table: Path, _stamp: tuple[int, int]) -> dict[Path, Entry]:
         if not (name and subject):
             raise UserError(f"row {number} names no {'subject' if name else 'file'}. Fill it in.", table)
         file = (table.parent / name.replace("\\", "/")).resolve()
-        entry = Entry(subject, "" if label in MISSING else label, row)
+        entry = Entry(_plain(subject), "" if label in MISSING else _plain(label), row)
         earlier = entries.setdefault(file, entry)
         if (earlier.subject, earlier.label) != (entry.subject, entry.label):
             raise UserError(f"row {number} lists {file.name} again, with another subject or label.", table)

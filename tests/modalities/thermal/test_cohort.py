@@ -55,9 +55,9 @@ def test_noise_stays_at_chance_and_a_signal_is_found(recipe):
 
 
 def test_the_cohort_command(cohort, medseg, tmp_path, application):
-    result = medseg("thermal", "--cohort", cohort, "--out", tmp_path, "--report")
+    result = medseg("thermal", "--cohort", cohort, "--out", tmp_path, "--report", "--shuffles", 150)
     assert result["auc"] > 0.95 and result["balanced_accuracy"] > 0.85 and result["positive"] == "ill"
-    assert result["subjects"] == 16 and result["shuffled_auc"] == pytest.approx(0.5, abs=0.08)
+    assert result["subjects"] == 16 and result["shuffled_auc"] == pytest.approx(0.5, abs=0.06)
     assert result["covariates"][0]["auc"] == 1 and "“age” alone" in result["notices"][0]
     printed = "".join(page.extract_text() for page in pypdf.PdfReader(tmp_path / "report.pdf").pages)
     written = [file.read_text(encoding="utf-8") for file in tmp_path.iterdir() if file.suffix != ".pdf"]
@@ -114,7 +114,7 @@ def test_a_stored_model_scores_new_thermograms_and_declines_strange_ones(saved, 
     healthy, ill = (Infant(99, (72, 96), 25, cooling=cooling).celsius() for cooling in (2, 4.5))
     assert prediction(healthy) == {
         "label": "healthy",
-        "score": pytest.approx(0.072, abs=0.01),
+        "score": pytest.approx(0.124, abs=0.01),
         "declined": None,
     }
     assert prediction(ill)["label"] == "ill"
