@@ -47,10 +47,7 @@ def speed(folder):
         yield f"Command, {name}", command("thermal", path, "--out", folder / "out")
         with window("thermal") as shown:
             yield f"Drop, {name}", shown.time_drop(path)
-            yield (
-                f"Threshold to repainted mask, {name}",
-                shown.time_setting("threshold", np.arange(29, 35, 0.25).tolist()),
-            )
+            yield f"Threshold to repainted mask, {name}", _slider(shown)
     if not DATA.is_dir():
         return
     yield "Command, cohort of 224 files", command("thermal", "--cohort", TABLE, "--out", folder / "out")
@@ -67,6 +64,20 @@ def speed(folder):
             "Cohort page",
             f"{duration(time.perf_counter() - start)}, longest pause {duration(shown.longest_pause)}",
         )
+
+
+def _slider(shown):
+    """Until the picture has repainted by itself. A forced repaint of the whole window would be counted too."""
+    analyser, canvas = shown.tab.analyser, shown.tab.workbench.view.viewer.canvas
+    painted, times = [], []
+    canvas.scene().sigPrepareForPaint.connect(lambda: painted.append(analyser.result))
+    for threshold in np.arange(29, 35, 0.2).tolist():
+        start = time.perf_counter()
+        shown.tab.host.set_settings({"threshold": threshold})
+        driving.wait_until(lambda: analyser.result and painted and painted[-1] is analyser.result)
+        times.append(time.perf_counter() - start)
+        driving.settle(shown)
+    return f"median {duration(statistics.median(times))}, worst {duration(max(times))}"
 
 
 def _features(celsius):

@@ -30,7 +30,7 @@ MEAN, SPREAD = 2 * _PAIRS, 2 * _PAIRS + 1
 _COMPARED = [*range(_PAIRS), MEAN]
 PAIR_NAMES = (*NAMES, *(f"Difference within the pair, {place}" for place in (*_SIDES, "mean")))
 _IS_PATTERN = np.array([index < _PAIRS or index >= len(NAMES) for index in range(len(PAIR_NAMES))])
-EMPHASES = np.where(_IS_PATTERN, 1, [[1], [0.2]])
+EMPHASES = np.where(_IS_PATTERN, 1, [[1.0], [0.2]])
 """Two weightings for training to choose from: all features alike, or the pattern of heat first."""
 
 

@@ -43,4 +43,5 @@ def scores_table(scored: Sequence[Scored], identifiers: bool) -> Table:
         ]
         for number, each in enumerate(scored, 1)
     ]
-    return Table("The saved model's scores", ["subject", "thermograms", "label", "score", "called"], rows)
+    title = "The saved model's scores, which flatter any subject that it was trained on"
+    return Table(title, ["subject", "thermograms", "label", "score", "called"], rows)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar
 from medseg_gui.core.agreement import disagreement
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import USER, Line, Picture
-from medseg_gui.core.regions import outline
+from medseg_gui.core.regions import Region, outline
 from medseg_gui.core.report import Metric
 from medseg_gui.modalities.thermal import figures
 from medseg_gui.modalities.thermal.analysis import Result
@@ -42,6 +42,7 @@ class View(ModalityView):
         self._result: Result | None = None
         self._picture_key: object = None
         self._has_counts = False
+        self._drawn: tuple[Region, ...] | None = None
         # Plots and pages follow once a slider rests, so that the mask keeps up with it.
         self._resting = QTimer(self, singleShot=True, interval=70)
         self._resting.timeout.connect(self._draw_details)
@@ -86,7 +87,9 @@ class View(ModalityView):
         self.show_result(None, True)
 
     def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
-        self.regions.show_regions(annotations.regions)
+        if annotations.regions != self._drawn:  # Showing them again would repaint the picture for nothing.
+            self._drawn = annotations.regions
+            self.regions.show_regions(annotations.regions)
         self.labelling.show_typed(annotations.subject, annotations.label)
         self.lock.setChecked(settings.scale_min is not None or settings.scale_max is not None)
         self.skin.setVisible(self._has_counts and settings.emissivity != SKIN_EMISSIVITY)
