@@ -67,7 +67,7 @@ def speed(folder):
 
 
 def _slider(shown):
-    """Until the picture has repainted by itself. A forced repaint of the whole window would be counted too."""
+    """Until the picture has repainted by itself. Forcing the whole window to repaint would add to it."""
     analyser, canvas = shown.tab.analyser, shown.tab.workbench.view.viewer.canvas
     painted, times = [], []
     canvas.scene().sigPrepareForPaint.connect(lambda: painted.append(analyser.result))

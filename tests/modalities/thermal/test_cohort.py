@@ -20,7 +20,7 @@ SUBJECTS, POSITIVE = np.repeat(np.arange(40), 2), np.arange(40) % 2 == 0
 def rewritten(cohort, tmp_path, change):
     header, *rows = cohort.read_text().splitlines()
     (tmp_path / "table.csv").write_text(
-        "\n".join(change([header, *(f"{cohort.parent}/{row}" for row in rows)]))
+        "\n".join(change([header, *(f"{cohort.parent}/{row}" for row in rows)])), encoding="utf-8"
     )
     return tmp_path / "table.csv"
 
@@ -79,7 +79,7 @@ def test_as_published_gives_table_2_and_a_model(cohort, medseg, tmp_path):
 def test_a_table_saved_another_way_gives_the_same_result(cohort, medseg, tmp_path):
     def resave(rows):
         body = [row.replace(",", "; ").replace("ill", "Ill") for row in rows[:0:-1]]
-        body[0] = body[0].replace("Secret", "\uff33ecret")  # A full-width S.
+        body[0] = body[0].replace("Secret-", "\uff33ecret-")  # A full-width S.
         return ["Ward 3", "", "File;Subject;Label;Age", *body, ";;;"]
 
     ours, theirs = (
