@@ -90,7 +90,8 @@ def _analyse(modality: Modality, arguments: list[str]) -> int:
         return _run([batch], options.json)
     values = getattr(options, command.flag)
     report = command.run(values, study, _progress())
-    report = batch.publish(report, options.label or Path(values[0]).stem, _progress())
+    label = options.label or Path(values[0]).stem
+    report = batch.publish(report(batch.options(label)) if callable(report) else report, label, _progress())
     _print([(report.title, report.summary)], report.values, options.json)
     return 0
 

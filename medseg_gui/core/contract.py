@@ -23,6 +23,8 @@ class Fit(IntEnum):
     """It will probably be refused, but this modality can best say why."""
     POSSIBLE = 2
     LIKELY = 3
+    CERTAIN = 4
+    """A special case of what another modality finds likely, such as a table that is a thermogram."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ class Command:
     flag: str
     metavar: str
     help: str
-    run: Callable[[list[str], Study, Progress], Report]
-    """Gets the flag's values, and the inputs and options as a study."""
+    run: Callable[[list[str], Study, Progress], Report | Callable[[ReportOptions], Report]]
+    """Gets the flag's values, and the inputs and options as a study. Returns a report, or what builds one."""
     nargs: int | str = 1
 
 
@@ -89,6 +91,10 @@ class Modality:
     """Other files that belong to a source, and so to its hash."""
     attaches: Callable[[Path], str | None] = lambda path: None
     """The file setting that a dropped file is meant for, if any: gates, say."""
+    index: Callable[[Path], Path | None] = lambda path: None
+    """The table of sources that a path is, or that a folder holds. It must also attach."""
+    listed: Callable[[Path], list[Path]] = lambda table: []
+    """The sources that such a table names."""
     paste_suffix: str | None = None
     """If set, pasted text is saved under this suffix and opened."""
 
@@ -102,6 +108,8 @@ class Modality:
 
     def expand(self, path: Path) -> list[Path]:
         """A folder that is not itself one source stands for the sources in it."""
+        if table := self.index(path):
+            return self.listed(table)
         if not path.is_dir() or self.recognise(path) >= Fit.POSSIBLE:
             return [path]
         found: list[Path] = []

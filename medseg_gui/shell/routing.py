@@ -1,10 +1,12 @@
 """Which tab a dropped file or folder belongs in."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from medseg_gui.core.contract import Fit, Modality
+from medseg_gui.core.errors import UserError
 
 _SAMPLED = 20
 
@@ -25,6 +27,10 @@ def route(
     """The current tab wins if it can open a file; otherwise the tab that suits it best."""
     routes, attachable = Routes(), []
     for path in paths:
+        if indexed := _indexed(path, modalities, current):
+            routes.opened.setdefault(indexed[0], []).append(path)
+            routes.attached.append(indexed)
+            continue
         fits = {modality: _fit(modality, path) for modality in modalities}
         best = max(modalities, key=lambda modality: (fits[modality], modality is current))
         chosen = current if fits[current] >= Fit.POSSIBLE else best
@@ -49,5 +55,25 @@ def route(
     return routes
 
 
+def _indexed(
+    path: Path, modalities: Sequence[Modality], current: Modality
+) -> tuple[Modality, str, Path] | None:
+    """A table of sources opens them, unless it is dropped alone on a tab that opens tables."""
+    for modality in (current, *modalities):
+        table = modality.index(path)
+        if table and (modality is current or _lists_own_files(modality, table, path, current)):
+            return modality, modality.attaches(table) or "", table
+    return None
+
+
+def _lists_own_files(modality: Modality, table: Path, dropped: Path, current: Modality) -> bool:
+    with suppress(UserError, OSError):
+        if dropped.is_dir() or current.recognise(dropped) < Fit.POSSIBLE:
+            return any(modality.recognise(file) > Fit.LIKELY for file in modality.listed(table)[:_SAMPLED])
+    return False
+
+
 def _fit(modality: Modality, path: Path) -> Fit:
+    if modality.index(path):
+        return Fit.NONE
     return max(modality.recognise(file) for file in modality.expand(path)[:_SAMPLED])

@@ -87,7 +87,10 @@ class RegionTools(QObject):
         before, self._regions = self._regions, regions
         kinds = [self._kind_of(region) for region in regions]
         self._editor.show_shapes(
-            [Shape(r.points, k.colour, not r.inside) for r, k in zip(regions, kinds, strict=True)]
+            [
+                Shape(r.points, k.colour, not r.inside, r.name * (r.role == "measure"))
+                for r, k in zip(regions, kinds, strict=True)
+            ]
         )
         self._empty.setVisible(not regions)
         self._delete.setVisible(bool(regions))
