@@ -117,7 +117,7 @@ def window(tab):
     opened.show()
     opened.show_tab(tab)
     opened.start([])
-    driving.settle(opened)
+    driving.wait_until(lambda: opened.tab.workbench)
     try:
         yield opened
     finally:

@@ -1,6 +1,7 @@
 """Every source of a study analysed and written out, for the command line and the window alike."""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -217,6 +218,7 @@ def _in_parallel(
 ) -> list[Value]:
     import joblib  # Slow to import, and most runs have one file.
 
+    warnings.filterwarnings("ignore", ".*tasks.*", UserWarning, "joblib")  # It warns of every Cancel.
     silent = replace(progress, on_update=None, on_partial=None, focus=None)
     jobs = (joblib.delayed(work)(source, silent) for source in sources)
     results: list[Value] = []

@@ -17,7 +17,6 @@ from medseg_gui.core.study import Inputs, Source, Study
 from medseg_gui.shell.document import Document
 from medseg_gui.shell.loaded import LoadedSources, stamp_or_none
 from medseg_gui.widgets.jobs import Job, Jobs
-from medseg_gui.widgets.parts import icon
 
 
 class Analyser(QObject):
@@ -72,10 +71,10 @@ class Analyser(QObject):
         self._openings += 1  # A lane each: a second drop must not cancel the first.
         self._submit(f"open {self._openings}", Job("Opening", work, done, self.refused.emit))
 
-    def warm_up(self) -> None:
-        """Get ready while the user looks for a file."""
-        job = Job("", lambda _: self._import_libraries(), lambda _: icon("play"), self.warned.emit)
-        self._jobs.submit("warm up", job)
+    def warm_up(self, ready: Callable[[], object]) -> None:
+        self._jobs.submit(
+            "warm up", Job("", lambda _: self._import_libraries(), lambda _: ready(), self.warned.emit)
+        )
 
     def refresh(self) -> None:
         study = self.study

@@ -1,6 +1,6 @@
 """One modality's tab: its notices, over a welcome until there is a file to show."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from medseg_gui.core.contract import Modality
@@ -11,7 +11,7 @@ from medseg_gui.shell.host import TabHost
 from medseg_gui.shell.workbench import Workbench
 from medseg_gui.widgets.jobs import Jobs
 from medseg_gui.widgets.notice_bar import NoticeBar
-from medseg_gui.widgets.parts import STRETCH, button, column, label, panel, row
+from medseg_gui.widgets.parts import STRETCH, button, column, icon, label, panel, row
 
 
 class Tab(QWidget):
@@ -37,9 +37,8 @@ class Tab(QWidget):
 
     def refresh(self) -> None:
         study = self.analyser.study
-        if study.sources and self.workbench is None:
-            self.workbench = Workbench(self.analyser, self.host)
-            self._pages.addWidget(self.workbench)
+        if study.sources:
+            self._build_workbench()
         self._pages.setCurrentIndex(bool(study.sources))
         if self.workbench:
             self.workbench.files.show_study(study)
@@ -49,6 +48,22 @@ class Tab(QWidget):
 
     def open_example(self) -> None:
         self.analyser.open(self.modality.example_sources)
+
+    def warm_up(self) -> None:
+        """Get ready while the user looks for a file, in steps that each hold the window up only briefly."""
+
+        def load_icons() -> None:
+            icon("play")
+            QTimer.singleShot(5, self, self._build_workbench)
+
+        if self.workbench is None:
+            self.analyser.warm_up(load_icons)
+
+    def _build_workbench(self) -> None:
+        if self.workbench is None:
+            self.workbench = Workbench(self.analyser, self.host)
+            QTimer.singleShot(5, self, self.workbench.ensurePolished)
+            self._pages.addWidget(self.workbench)
 
     def _show_failure(self, text: str) -> None:
         missing = self.host.missing_file()

@@ -70,7 +70,7 @@ class MainWindow(QMainWindow):
         """What can wait until the window has been painted."""
         self.saving.offer_recovery()
         self.open_paths(paths)
-        self.tab.analyser.warm_up()
+        self.tab.warm_up()
 
     def show_tab(self, name: str) -> None:
         if name in self.tabs:
@@ -186,7 +186,7 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentIndex(index)
         self.status.pointer.clear()
         self._show_state()
-        self.tab.analyser.warm_up()
+        self.tab.warm_up()
 
     def _refresh(self, name: str) -> None:
         self.tabs[name].refresh()
