@@ -1,0 +1,56 @@
+"""Flow cytometry: gating, and residual disease in marrow (Rota et al. 2016)."""
+
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from medseg_gui.core.contract import Fit, Modality
+from medseg_gui.formats import sniff
+from medseg_gui.modalities.cytometry.settings import Annotations, Settings
+
+FCS_SUFFIXES = (".fcs", ".lmd")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz")
+
+
+def recognise(path: Path) -> Fit:
+    if re.match(rb"FCS\d\.\d", sniff.head(path, 6)):
+        return Fit.LIKELY
+    if path.name.lower().endswith(_TABLE_SUFFIXES) and not attaches(path):
+        named = re.search(rb"(?i)\b[FS]SC\b|\b[FS]S (INT|LIN)|(\bCD\d.*){3}", _text_head(path))
+        return Fit.POSSIBLE if named else Fit.NONE
+    return Fit.NAME_ONLY if path.suffix.lower() in FCS_SUFFIXES else Fit.NONE
+
+
+def attaches(path: Path) -> str | None:
+    start = _text_head(path)
+    if re.search(rb"<(\w+:)?(Gating-ML|Workspace|bdfacs)\b", start):
+        return "gates"
+    if re.match(rb'\s*{.*"samples"\s*:\s*\[', start, re.DOTALL) and path.suffix.lower() in (".gz", ".json"):
+        return "library"
+    is_table = path.name.lower().endswith(_TABLE_SUFFIXES)
+    # A matrix has a one, and then a fraction, at the start of its first row.
+    first_row = re.search(rb"[\r\n]([^\d\r\n][^,;\t]*[,;\t])?1(00)?([.,]0+)?[,;\t]", start)
+    named = re.search(r"(?i)spill|(?<![a-z])comp(?![a-z])|compensation|matrix", path.stem)
+    return "compensation" if is_table and named and first_row else None
+
+
+def _text_head(path: Path) -> bytes:
+    start = sniff.head(path)
+    with suppress(zlib.error):
+        start = zlib.decompressobj(wbits=31).decompress(start, 4096)
+    return start.replace(b"\0", b"")
+
+
+MODALITY = Modality(
+    name="cytometry",
+    title="Cytometry",
+    package=__name__,
+    purpose="Gate flow cytometry samples, and find residual leukaemia in bone marrow.",
+    opens="FCS 2.0, 3.0 and 3.1, LMD, and events as CSV",
+    patterns="*.fcs *.lmd *.LMD *.csv *.csv.gz",
+    recognise=recognise,
+    settings=Settings,
+    annotations=Annotations,
+    attaches=attaches,
+)

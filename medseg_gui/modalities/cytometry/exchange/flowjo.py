@@ -1,0 +1,155 @@
+"""Reads one sample's gates, matrix and counts from a FlowJo 10 workspace."""
+
+import math
+from pathlib import Path
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from medseg_gui.modalities.cytometry.compensation import COMPENSATED_PREFIX
+from medseg_gui.modalities.cytometry.exchange.documents import (
+    Imported,
+    Unsupported,
+    checked,
+    child,
+    interval,
+    number,
+    numbers,
+    polygon,
+)
+from medseg_gui.modalities.cytometry.gates import (
+    ROOT,
+    Boolean,
+    Box,
+    Dimension,
+    Ellipsoid,
+    Gate,
+    Matrix,
+    Scale,
+    Shape,
+)
+from medseg_gui.modalities.cytometry.sample import Sample
+from medseg_gui.modalities.cytometry.scales import forward
+
+_NODES = ("Population", "AndNode", "OrNode", "NotNode")
+_ON_AXES = (0.0, 1.0)  # FlowJo gates an event that is off the scale where it draws it: on the edge.
+_ELLIPSE_UNITS = 256
+
+
+def read(root: Element, sample: Sample, path: Path) -> Imported:
+    imported = Imported("FlowJo")
+    every = [each for each in root.findall("SampleList/Sample") if each.find("SampleNode") is not None]
+    sized = [each for each in every if child(each, "SampleNode").get("count") == str(len(sample))]
+    matching = (
+        [each for each in sized if sample.path.name in _file_names(each)]
+        or [each for each in sized if sample.keywords.get("$FIL") in _file_names(each)]
+        or sized
+    )
+    entry = imported.entry_for(matching, every, path)
+    with imported.attempting("The compensation matrix"):
+        imported.matrix = _matrix(entry)
+    waiting = [(child(entry, "SampleNode"), ROOT)]
+    for holder, parent in waiting:
+        for node in holder.findall("Subpopulations/*"):
+            name = node.get("name", "")
+            identity = f"{parent}/{name}" if parent else name
+            if node.tag != "Statistic":
+                waiting.append((node, identity))
+                with imported.attempting(name):
+                    imported.gates.append(_gate(node, identity, parent, entry))
+                    if imported.matched and node.get("count", "").isdecimal():
+                        imported.counts[identity] = int(node.attrib["count"])
+    return imported
+
+
+def _file_names(entry: Element) -> list[str]:
+    uris = [unquote(each.get("uri", "")).rpartition("/")[2] for each in entry.findall("DataSet")]
+    return [*uris, child(entry, "SampleNode").get("name", ""), _keyword(entry, "$FIL") or "/"]
+
+
+def _keyword(entry: Element, name: str) -> str:
+    return next((each.get("value", "") for each in entry.iter("Keyword") if each.get("name") == name), "")
+
+
+def _matrix(entry: Element) -> Matrix | None:
+    if not (rows := entry.findall("spilloverMatrix/spillover")):
+        return None
+    dyes = tuple(row.attrib["parameter"] for row in rows)
+    detectors = tuple(cell.attrib["parameter"] for cell in rows[0])
+    cells = [{cell.attrib["parameter"]: number(cell.get("value")) for cell in row} for row in rows]
+    return Matrix(detectors, dyes, tuple(tuple(row[name] for name in detectors) for row in cells))
+
+
+def _gate(node: Element, identity: str, parent: str, entry: Element) -> Gate:
+    name = node.get("name", "")
+    if node.tag not in _NODES:
+        raise Unsupported(f"MedSeg cannot read a {node.tag}")
+    if node.tag != "Population":
+        child(node, "Dependents/Dependent")
+        operands = tuple(
+            (each.attrib["name"], node.tag == "NotNode") for each in node.findall("Dependents/*")
+        )
+        return Gate(identity, name, parent, Boolean("or" if node.tag == "OrNode" else "and", operands))
+    element = child(node, "Gate/*")
+    dimensions = tuple(_dimension(each, entry) for each in element.findall("dimension"))
+    shape = _shape(element, [dimension.scale for dimension in dimensions])
+    return Gate(identity, name, parent, shape, dimensions, element.get("eventsInside") == "0")
+
+
+def _shape(element: Element, scales: list[Scale]) -> Shape:
+    match element.tag:
+        case "RectangleGate" if scales:
+            intervals = []
+            for dimension, scale in zip(element.findall("dimension"), scales, strict=True):
+                low, high = (v if v is None else float(forward(scale, v)) for v in interval(dimension.attrib))
+                intervals.append((low, high))
+            return Box(tuple(intervals))
+        case "PolygonGate":
+            columns = np.array([numbers(vertex) for vertex in element.findall("vertex")]).T
+            return polygon(
+                np.array([forward(*pair) for pair in zip(scales, columns, strict=True)]).T.tolist()
+            )
+        case "EllipsoidGate" if len(scales) == 2:
+            foci, edge = (
+                np.array([numbers(vertex) for vertex in child(element, tag)]) / _ELLIPSE_UNITS
+                for tag in ("foci", "edge")
+            )
+            centre, to_focus = foci.mean(axis=0), (foci[1] - foci[0]) / 2
+            long_squared = (np.hypot(*(edge[::2] - edge[1::2]).T).max() / 2) ** 2
+            if (short_squared := long_squared - to_focus @ to_focus) > 0:
+                covariance = short_squared * np.eye(2) + np.outer(to_focus, to_focus)
+                return Ellipsoid(tuple(centre.tolist()), tuple(map(tuple, covariance.tolist())))
+    raise Unsupported(f"MedSeg cannot read this {element.tag}")
+
+
+def _dimension(element: Element, entry: Element) -> Dimension:
+    shown = child(element, "fcs-dimension").attrib["name"]
+    matrix = entry.find("spilloverMatrix")
+    marks = {"prefix": COMPENSATED_PREFIX} if matrix is None else matrix.attrib
+    name = shown.removeprefix(marks.get("prefix", "")).removesuffix(marks.get("suffix", ""))
+    scales = {child(each, "parameter").get("name"): each for each in entry.findall("Transformations/*")}
+    definition = scales.get(shown, scales.get(name))
+    scale = Scale() if definition is None else checked(_scale(definition))
+    key = next((each.get("name", "") for each in entry.iter("Keyword") if each.get("value") == name), "")
+    marker = _keyword(entry, f"{key[:-1]}S") if key.startswith("$P") else ""
+    return Dimension(name, scale, "none" if name == shown else "sample", marker)
+
+
+def _scale(element: Element) -> Scale:
+    def given(key: str) -> float:
+        return number(element.get(key))
+
+    match element.tag:
+        case "linear":
+            return Scale("linear", given("maxRange"), extra=-given("minRange"), bounds=_ON_AXES)
+        case "log":
+            return Scale("log", given("offset") * 10 ** given("decades"), 0, given("decades"), 0, _ON_AXES)
+        case "biex":
+            width = math.log10(-given("width"))
+            return Scale("biex", given("maxRange"), width, given("pos"), given("neg"), _ON_AXES)
+        case "logicle":
+            return Scale("logicle", given("T"), given("W"), given("M"), given("A"), _ON_AXES)
+        case "fasinh":
+            return Scale("arcsinh", given("T"), 0, given("M"), given("A"), _ON_AXES)
+    raise Unsupported(f"MedSeg does not have FlowJo's {element.tag} scale")

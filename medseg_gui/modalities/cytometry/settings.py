@@ -1,0 +1,177 @@
+"""What the user can set, draw and decide."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from medseg_gui.core.settings import setting
+from medseg_gui.core.study import SHARED
+from medseg_gui.modalities.cytometry.gates import Gate, Matrix, Plot, Scale
+
+METHODS = {
+    "adaptive": "Adaptive",
+    "gmm": "As published: mixtures",
+    "autoencoder": "As published: auto-encoder",
+    "svm": "As published: SVM",
+}
+DENOMINATORS = {"nucleated": "Nucleated singlets", "intact": "Intact cells", "all": "All events"}
+_LABORATORY = "Laboratory"
+
+
+def _measuring(settings: "Settings") -> bool:
+    return settings.measures_mrd
+
+
+def _with_library(settings: "Settings") -> bool:
+    return settings.library is not None
+
+
+@dataclass(frozen=True)
+class Settings:
+    gates: Path | None = setting(
+        None,
+        "Gates",
+        "Gates to import: Gating-ML 2.0, a FlowJo 10 workspace or FACSDiva XML.",
+        unset="None",
+        patterns="*.xml *.wsp",
+    )
+    compensate: bool = setting(
+        True, "Compensate", "Correct each channel for the spillover of the other dyes."
+    )
+    mrd: bool = setting(
+        False,
+        "Residual disease (MRD)",
+        "Add clean-up gates and state the MRD without a library, from a gate or from clusters that you mark.",
+        applies=lambda settings: settings.library is None,
+    )
+    library: Path | None = setting(
+        None,
+        "Library",
+        "The laboratory's gated samples. With one, blasts are found automatically.",
+        unset="None",
+        patterns="*.json.gz *.json",
+    )
+    method: str = setting(
+        "adaptive", "Method", "How blasts are told from other cells.", choices=METHODS, applies=_with_library
+    )
+    threshold: float = setting(
+        0.5,
+        "Threshold",
+        "How likely an event must be a blast to count as one. Higher counts fewer.",
+        limits=(0.01, 0.99),
+        step=0.01,
+        applies=_with_library,
+    )
+    denominator: str = setting(
+        "nucleated",
+        "Denominator",
+        "The events that MRD is a share of.",
+        choices=DENOMINATORS,
+        group=_LABORATORY,
+        applies=_measuring,
+    )
+    detection_limit: int = setting(
+        10,
+        "Detection limit",
+        "Fewer blasts than this read as not detected.",
+        unit="events",
+        limits=(1, 10_000),
+        slider=False,
+        group=_LABORATORY,
+        applies=_measuring,
+    )
+    quantification_limit: int = setting(
+        40,
+        "Quantification limit",
+        "Fewer blasts than this read as detected, not quantifiable.",
+        unit="events",
+        limits=(1, 10_000),
+        slider=False,
+        group=_LABORATORY,
+        applies=_measuring,
+    )
+    required_cells: int = setting(
+        10_000,
+        "Required cells",
+        "A negative with a smaller denominator than this reads as insufficient cells.",
+        limits=(0, 100_000_000),
+        slider=False,
+        group=_LABORATORY,
+        applies=_measuring,
+    )
+    target: str = setting(
+        "",
+        "Manual gate",
+        "The name or path of your own gate for the target. By default, the gate called Blasts.",
+        group="Advanced",
+    )
+    markers: str = setting(
+        "",
+        "Marker matches",
+        "Corrections to the match of markers and channels, such as CD19=FL5-A, CD20=none.",
+        group="Advanced",
+        applies=_measuring,
+    )
+    compensation: Path | None = setting(
+        None,
+        "Spillover matrix",
+        "A CSV to use in place of the file's matrix.",
+        unset="The file's",
+        patterns="*.csv *.tsv *.txt",
+        group="Advanced",
+    )
+    other_fluorochromes: bool = setting(
+        False,
+        "Other fluorochromes",
+        "Apply gates to this sample even where it has their marker on another fluorochrome.",
+        group="Advanced",
+        own=True,
+    )
+    data_set: int = setting(
+        1,
+        "Data set",
+        "Which one to analyse, in a file that holds several.",
+        limits=(1, 2000),
+        slider=False,
+        group="Advanced",
+        own=True,
+    )
+    medians: bool = setting(
+        False, "Medians", "Add each population's median in every channel.", group="Advanced"
+    )
+    membership: bool = setting(
+        False, "Export membership", "Also write which events each population holds.", group="Advanced"
+    )
+    population: str = setting(
+        "", "Export population", "The name or path of a population to write as FCS.", group="Advanced"
+    )
+
+    @property
+    def measures_mrd(self) -> bool:
+        return self.mrd or self.library is not None or bool(self.target)
+
+
+@dataclass(frozen=True)
+class SignOff:
+    name: str
+    time: str
+    label: str
+    basis: str
+    """A hash of all that the result rested on. The sign-off holds only while it is the same."""
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """A sample's tree is its automatic and imported gates, then `gates`, then its own `adjusted`."""
+
+    gates: tuple[Gate, ...] = field(default=(), metadata=SHARED)
+    removed: tuple[str, ...] = field(default=(), metadata=SHARED)
+    names: tuple[tuple[str, str], ...] = field(default=(), metadata=SHARED)
+    plots: tuple[Plot, ...] | None = field(default=None, metadata=SHARED)
+    """Beside those that the gates need. None until the user changes the first plots."""
+    scales: tuple[tuple[str, Scale], ...] = field(default=(), metadata=SHARED)
+    """How channels are displayed."""
+    adjusted: tuple[Gate, ...] = ()
+    matrix: Matrix | None = None
+    blast_clusters: tuple[tuple[float, ...], ...] | None = None
+    """The centres of the clusters marked as blasts. None until the clusters have been reviewed."""
+    sign_off: SignOff | None = None

@@ -1,0 +1,1 @@
+"""The Cytometry tab on screen."""

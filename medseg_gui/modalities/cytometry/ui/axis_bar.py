@@ -1,0 +1,80 @@
+"""The channel, scale and width of each axis of the active plot."""
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QWidget
+
+from medseg_gui.core.settings import Setting
+from medseg_gui.modalities.cytometry import sheet
+from medseg_gui.modalities.cytometry.gates import Plot
+from medseg_gui.modalities.cytometry.sheet import SCALE_KINDS, WIDEST, Placed
+from medseg_gui.modalities.cytometry.ui.editor import Editor
+from medseg_gui.widgets.parts import label, row, tooltip
+from medseg_gui.widgets.setting_controls import ComboBox, NumberControl
+
+_WIDTH = Setting(
+    "Width",
+    "How much of the axis around zero is linear. It changes the display, never a gate's events.",
+    limits=(0, WIDEST),
+    step=0.01,
+    kind=float,
+    optional=True,
+)
+
+
+class AxisControls(QWidget):
+    def __init__(self, editor: Editor, index: int) -> None:
+        super().__init__()
+        self._editor, self._index = editor, index
+        self._placed: Placed | None = None
+        self.channel, self.kind, self.linear_width = ComboBox(), ComboBox(), NumberControl(_WIDTH)
+        self.channel.setToolTip(tooltip("The channel. A plot that has gates stays, and a new one opens."))
+        self.channel.setAccessibleName(f"{'XY'[index]} channel")
+        self.kind.setAccessibleName(f"{'XY'[index]} scale")
+        for kind, title in SCALE_KINDS.items():
+            self.kind.addItem(title, kind)
+        self.kind.setPlaceholderText("Imported")
+        line = row(label("XY"[index], "heading"), self.channel, self.kind, self.linear_width)
+        line.setStretch(1, 3)
+        line.setStretch(3, 3)
+        self.setLayout(line)
+        self.channel.activated.connect(self._change_channel)
+        self.kind.activated.connect(lambda: self._rescale(None, None, reset=False))
+        self.linear_width.edited.connect(self._rescale)
+
+    def show_plot(self, placed: Placed | None) -> None:
+        self._placed = placed if self._editor.result else None
+        self.setEnabled(self._placed is not None)
+        if self._placed is None:
+            return
+        axis = dict(enumerate(self._placed.axes)).get(self._index)
+        entries = [("Histogram", "")] * self._index + [
+            (c.title, c.name) for c in self._editor.tree.sample.channels
+        ]
+        with QSignalBlocker(self.channel):
+            if entries != [
+                (self.channel.itemText(i), self.channel.itemData(i)) for i in range(self.channel.count())
+            ]:
+                self.channel.clear()
+                for title, name in entries:
+                    self.channel.addItem(title, name)
+            self.channel.setCurrentIndex(self.channel.findData(sheet.axis_name(axis) if axis else ""))
+        width = sheet.width_of(axis.scale) if axis else None
+        self.kind.setEnabled(axis is not None)
+        self.kind.setCurrentIndex(self.kind.findData(axis.scale.kind if axis else "linear"))
+        self.linear_width.setEnabled(width is not None)
+        chosen = axis is not None and sheet.axis_name(axis) in dict(self._editor.annotations.scales)
+        self.linear_width.show_value(width if chosen else None, width)
+
+    def _change_channel(self) -> None:
+        if placed := self._placed:
+            name, axes = self.channel.currentData(), list(placed.plot.axes)
+            axes[self._index : self._index + 1] = [self._editor.tree.panel.dimension(name)] if name else []
+            self._editor.change_plot(
+                None if placed.gates else placed.plot, Plot(placed.plot.population, tuple(axes))
+            )
+
+    def _rescale(self, width: float | None, gesture: object, reset: bool = True) -> None:
+        if self._placed:
+            axis, kind = self._placed.axes[self._index], self.kind.currentData() or "logicle"
+            scale = sheet.scale_of_kind(self._editor.tree.sample, axis, kind, width)
+            self._editor.rescale(sheet.axis_name(axis), None if reset and width is None else scale, gesture)

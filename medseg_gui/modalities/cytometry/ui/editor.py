@@ -1,0 +1,141 @@
+"""What the sheet, the tree and the bars share: the result on screen, the selection, and every edit."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import count
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+
+from medseg_gui.modalities.cytometry import outlines, report, sheet, tree
+from medseg_gui.modalities.cytometry.analysis import Result
+from medseg_gui.modalities.cytometry.gates import ROOT, Boolean, Box, Gate, Plot, Point, Scale
+from medseg_gui.modalities.cytometry.settings import Annotations, Settings
+from medseg_gui.modalities.cytometry.sheet import Placed
+from medseg_gui.modalities.cytometry.tree import Tree
+from medseg_gui.widgets.view import Host
+
+
+class Editor(QObject):
+    selection_changed = Signal()
+    previewed = Signal(object)
+    """A tree with a gate in mid-drag, on a part of the events."""
+    plot_wanted = Signal(object)
+
+    def __init__(self, host: Host, parent: QObject) -> None:
+        super().__init__(parent)
+        self.host = host
+        self.settings, self.annotations = Settings(), Annotations()
+        self.result: Result | None = None
+        self.selected = ROOT
+        self.this_sample_only = False
+
+    @property
+    def tree(self) -> Tree:
+        assert self.result is not None
+        return self.result.tree
+
+    def select(self, identity: str) -> None:
+        if identity != self.selected:
+            self.selected = identity
+            self.selection_changed.emit()
+
+    def draw(self, placed: Placed, tool: str, points: Sequence[Point]) -> None:
+        shapes = outlines.sketched(tool, points, len(placed.axes))
+        identities = tree.new_identities(self.annotations, len(shapes))
+        dimensions = tuple(
+            replace(axis, scale=scale) for axis, scale in zip(placed.plot.axes, placed.scales, strict=True)
+        )
+        gates = []
+        for identity, shape in zip(identities, shapes, strict=True):
+            name, group = self._free_name(), identities[0] if len(shapes) > 1 else ""
+            if group and isinstance(shape, Box):
+                name = " ".join(
+                    f"{dimension.marker or dimension.channel}{'−' if low is None else '+'}"
+                    for dimension, (low, _) in zip(dimensions, shape.intervals, strict=True)
+                )
+            gates.append(Gate(identity, name, placed.plot.population, shape, dimensions, quadrants=group))
+        self.add("Draw a gate", gates)
+
+    def add(self, text: str, gates: Sequence[Gate]) -> None:
+        self.host.annotate(text, tree.adding(self.annotations, gates))
+        self.select(gates[-1].id)
+
+    def combine(self, operator: str, identities: Sequence[str]) -> None:
+        """ "and", "or" or "not" of populations, beside them if they are siblings."""
+        parents = {self.tree.populations[identity].gate.parent for identity in identities}
+        shape = Boolean(
+            "or" if operator == "or" else "and", tuple((key, operator == "not") for key in identities)
+        )
+        names = map(self.tree.name, identities)
+        name = f"not {' nor '.join(names)}" if operator == "not" else f" {operator} ".join(names)
+        (identity,) = tree.new_identities(self.annotations, 1)
+        self.add("Combine gates", [Gate(identity, name, parents.pop() if len(parents) == 1 else ROOT, shape)])
+
+    def reshape(self, gates: Sequence[Gate]) -> None:
+        changes = tree.reshaping(self.annotations, self.tree, gates, self.this_sample_only)
+        self.host.annotate(f"Change {gates[0].name}", changes)
+
+    def rename(self, identity: str, name: str) -> None:
+        changes = tree.renaming(self.annotations, identity, name)
+        if self.is_target(identity):  # Or the manual gate would be lost with its name.
+            study = self.host.study.with_annotations(changes).with_settings({"target": identity})
+            self.host.edit("Rename a gate", study)
+        else:
+            self.host.annotate("Rename a gate", changes)
+
+    def is_target(self, identity: str) -> bool:
+        return False
+
+    def remove(self, identities: Sequence[str]) -> None:
+        known = [key for key in identities if key in self.tree.populations]
+        if gates := [gate for key in known for gate in tree.with_siblings(self.tree, key)]:
+            self.select(ROOT)
+            self.host.annotate(
+                f"Delete {gates[0].name}", tree.removing(self.annotations, {g.id for g in gates})
+            )
+
+    def revert(self, identity: str) -> None:
+        identities = {gate.id for gate in tree.with_siblings(self.tree, identity)}
+        self.host.annotate("Drop the adjustment", tree.reverting(self.annotations, identities))
+
+    def share(self, identity: str) -> None:
+        gates = tree.with_siblings(self.tree, identity)
+        self.host.annotate("Use for all samples", tree.sharing(self.annotations, gates))
+
+    def open_child_plot(self, identity: str) -> None:
+        """Or turn to the population's plot, if it has one."""
+        plots = sheet.sheet_of(self.tree, self.annotations)
+        own = [each.plot for each in plots if each.plot.population == identity]
+        if own:
+            self.plot_wanted.emit(own[0])
+        else:
+            self.add_plot(identity)
+
+    def add_plot(self, identity: str) -> None:
+        if identity in self.tree.counts:
+            self.change_plot(
+                None, sheet.child_plot(self.tree, identity, sheet.sheet_of(self.tree, self.annotations))
+            )
+
+    def change_plot(self, old: Plot | None, new: Plot | None) -> None:
+        plots = list(sheet.listed_plots(self.tree, self.annotations))
+        place = plots.index(old) if old in plots else len(plots)
+        plots[place : place + 1] = [new] if new else []
+        self.host.annotate("Change the plots", {"plots": tuple(plots)})
+        if new:
+            self.plot_wanted.emit(new)
+
+    def rescale(self, name: str, scale: Scale | None, gesture: object = None) -> None:
+        scales = {**dict(self.annotations.scales), name: scale}
+        self.host.annotate(
+            "Change an axis", {"scales": tuple(item for item in scales.items() if item[1])}, gesture
+        )
+
+    def export_population(self, identity: str) -> None:
+        write = partial(report.write_population, self.tree, identity, False)
+        self.host.save_file("Export the population, without identifiers", "population.fcs", write)
+
+    def _free_name(self) -> str:
+        taken = {gate.name for gate in (*self.tree.gates, *tree.assembled([], self.annotations))}
+        return next(name for number in count(1) if (name := f"P{number}") not in taken)

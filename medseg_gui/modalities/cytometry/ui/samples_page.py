@@ -1,0 +1,54 @@
+"""Every open sample in one table. Activating a row shows that sample."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtWidgets import QWidget
+
+from medseg_gui.core.batch import Outcome
+from medseg_gui.core.report import Table
+from medseg_gui.core.study import Study
+from medseg_gui.modalities.cytometry.cohort import Cohort, report_combined
+from medseg_gui.widgets.parts import button, column, label, row
+from medseg_gui.widgets.table_view import TableView
+from medseg_gui.widgets.view import Host
+
+
+class SamplesPage(QWidget):
+    sample_chosen = Signal()
+
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._host = host
+        self._asked: Study | None = None
+        self._cohort: Cohort | None = None
+        self.table, self._note = TableView(), label(role="muted", wrap=True)
+        self._export = button("Export…", self._export_table)
+        line = row(self._note, self._export)
+        line.setStretch(0, 1)
+        self.setLayout(column(line, self.table))
+        self.table.activated.connect(self._open)
+
+    def refresh(self) -> None:
+        if self._cohort is None or self._host.study != self._asked:
+            self._asked, self._cohort = self._host.study, None
+            self._note.setText("Analysing every sample…")
+            self._export.setEnabled(False)
+            self._host.combine(self._show)
+
+    def _show(self, outcomes: Sequence[Outcome], cohort: Cohort | None) -> None:
+        self._cohort = cohort
+        errors = [outcome.error for outcome in outcomes if outcome.error]
+        self._note.setText(" ".join(errors[:3]) or "Double-click a sample to see it.")
+        self._export.setEnabled(cohort is not None)
+        self.table.show_table(cohort.table if cohort else Table("", (), ()))
+
+    def _open(self, index: QModelIndex) -> None:
+        paths = [source.path for source in self._host.study.sources]
+        if self._cohort and (path := self._cohort.sources[index.row()].path) in paths:
+            self.sample_chosen.emit()
+            self._host.select(paths.index(path))
+
+    def _export_table(self) -> None:
+        if cohort := self._cohort:
+            self._host.export("All samples", lambda options, _: report_combined(cohort, options))

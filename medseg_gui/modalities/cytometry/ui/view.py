@@ -1,0 +1,200 @@
+"""The sheet with its tools, and the pages beside it."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QMenu, QStackedWidget, QTabBar, QToolButton
+
+from medseg_gui.core.report import Notice, Report, Table
+from medseg_gui.modalities.cytometry import report
+from medseg_gui.modalities.cytometry.analysis import Result
+from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
+from medseg_gui.modalities.cytometry.figures import Colouring
+from medseg_gui.modalities.cytometry.gates import ROOT
+from medseg_gui.modalities.cytometry.gating import NEEDS_CONFIRMING
+from medseg_gui.modalities.cytometry.readers import EventFile
+from medseg_gui.modalities.cytometry.settings import Annotations, Settings
+from medseg_gui.modalities.cytometry.ui.axis_bar import AxisControls
+from medseg_gui.modalities.cytometry.ui.editor import Editor
+from medseg_gui.modalities.cytometry.ui.gate_tree import GateTree
+from medseg_gui.modalities.cytometry.ui.matrix_editor import MatrixEditor
+from medseg_gui.modalities.cytometry.ui.samples_page import SamplesPage
+from medseg_gui.modalities.cytometry.ui.sheet_view import SheetView
+from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, holder, label, row, tooltip
+from medseg_gui.widgets.setting_controls import ComboBox
+from medseg_gui.widgets.table_view import TableView
+from medseg_gui.widgets.view import Host, ModalityView
+
+_PAGES = ("Gates", "Compensation", "Statistics", "Samples")
+_TOOLS = {
+    "polygon": ("vector-polygon", "Polygon (P): click the corners; double-click or Enter closes."),
+    "rectangle": ("vector-rectangle", "Rectangle (R): drag from corner to corner."),
+    "ellipse": ("vector-ellipse", "Ellipse (E): drag across it, then turn it by a handle."),
+    "range": ("arrow-expand-horizontal", "Range (I): drag along the x axis."),
+    "quadrant": ("border-inside", "Quadrants (Q): click where they meet."),
+}
+_TOOL_KEYS = dict(
+    zip((Qt.Key.Key_P, Qt.Key.Key_R, Qt.Key.Key_E, Qt.Key.Key_I, Qt.Key.Key_Q), _TOOLS, strict=True)
+)
+
+
+class View(ModalityView):
+    side_width = 330
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self.editor = editor = Editor(host, self)
+        self.sheet, self.tree, self.matrix = SheetView(editor), GateTree(editor), MatrixEditor(editor)
+        self.axes = AxisControls(editor, 0), AxisControls(editor, 1)
+        self.statistics, self.samples = TableView(), SamplesPage(host)
+        self._asked_to_confirm = False
+        self.pages = QTabBar(drawBase=False, expanding=False)
+        for title in _PAGES:
+            self.pages.addTab(title)
+        self.tools = {name: IconButton(*look, checkable=True) for name, look in _TOOLS.items()}
+        for name, tool in self.tools.items():
+            tool.clicked.connect(lambda checked, name=name: self._use(name if checked else ""))
+        self._axis_bar = holder(column(*self.axes, spacing=0))
+        self._stack = QStackedWidget()
+        plots = column(self._toolbar(), spacing=4)
+        plots.addWidget(self.sheet, 1)
+        plots.addLayout(column(self._axis_bar, self.matrix))
+        self._plots = holder(plots)
+        self.medians = button("Add medians", lambda: host.set_settings({"medians": True}))
+        self._table = holder(column(row(STRETCH, self.medians), self.statistics))
+        for page in (self._plots, self._table, self.samples):
+            self._stack.addWidget(page)
+        self.setLayout(column(self.pages, self._stack, spacing=2))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.data_sets, self.only_here = ComboBox(), QCheckBox("Adjust gates for this sample only")
+        self.only_here.setToolTip(tooltip("Otherwise a change to a gate holds for every open sample."))
+        self.side = holder(column(self.data_sets, self.tree, self.only_here))
+        self.data_sets.activated.connect(lambda index: host.set_settings({"data_set": index + 1}))
+        self.only_here.toggled.connect(partial(setattr, editor, "this_sample_only"))
+        self.pages.currentChanged.connect(self._draw)
+        self.sheet.active_changed.connect(self._show_axes)
+        self.sheet.tool_used.connect(self._use)
+        self.samples.sample_chosen.connect(lambda: self.turn_to("Gates"))
+        editor.selection_changed.connect(self._draw)
+        self._draw()
+
+    @property
+    def page(self) -> str:
+        return _PAGES[self.pages.currentIndex()]
+
+    def turn_to(self, page: str) -> None:
+        self.pages.setCurrentIndex(_PAGES.index(page))
+
+    def show_data(self, data: EventFile | None) -> None:
+        self._asked_to_confirm = False
+        self.data_sets.clear()
+        self.data_sets.addItems(
+            [f"Data set {n + 1} of {len(data)}" for n in range(len(data))] if data else []
+        )
+        self.data_sets.setVisible(self.data_sets.count() > 1)
+        self._use()
+        self.show_result(None, True)
+
+    def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
+        self.editor.settings, self.editor.annotations = settings, annotations
+        self.data_sets.setCurrentIndex(settings.data_set - 1)
+        self.only_here.setVisible(len(self.host.study.sources) > 1)
+        self.medians.setVisible(not settings.medians)
+
+    def show_result(self, result: Result | None, final: bool) -> None:
+        self.editor.result = result
+        if result and final and self.editor.selected not in result.tree.populations:
+            self.editor.selected = (
+                self.editor.selected if result.annotations != self.editor.annotations else ROOT
+            )
+        self._compensation.setText(f"Compensation: {report.compensation_text(result.tree)}" if result else "")
+        self._draw()
+        unconfirmed = (
+            [p.problem for p in result.tree.populations.values() if NEEDS_CONFIRMING in p.problem]
+            if result
+            else []
+        )
+        if unconfirmed and not self._asked_to_confirm:
+            self._asked_to_confirm = True
+            text = " ".join(
+                f"{problem.removesuffix(f': {NEEDS_CONFIRMING}')}." for problem in dict.fromkeys(unconfirmed)
+            )
+            confirm = partial(self.host.set_settings, {"other_fluorochromes": True})
+            self.host.notify(Notice(text, "warning"), {"Apply the gates anyway": confirm})
+
+    def handle_key(self, event: QKeyEvent) -> bool:
+        key = Qt.Key(event.key())
+        if key in _TOOL_KEYS and not event.modifiers():
+            self._use(_TOOL_KEYS[key])
+        elif key == Qt.Key.Key_Escape:
+            self._use()
+            self.editor.select(ROOT)
+        elif key == Qt.Key.Key_Delete and self.editor.result:
+            self.editor.remove([self.editor.selected])
+        else:
+            return False
+        return True
+
+    def _toolbar(self) -> QBoxLayout:
+        self._compensation = label(role="muted", wrap=True)
+        self._compensation.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.new_plot = IconButton("chart-scatter-plot", "A new plot of the selected population.", "Plot")
+        self.new_plot.clicked.connect(
+            lambda: self.editor.result and self.editor.add_plot(self.editor.selected)
+        )
+        self.export = IconButton(
+            "tray-arrow-up", "Export the gates, statistics, a population or the sheet.", "Export"
+        )
+        self.export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.export.setMenu(menu := QMenu(self.export))
+        for title, action in (
+            ("Gates as Gating-ML…", self._export_gates),
+            ("Statistics as CSV…", self._export_statistics),
+            ("Selected population as FCS…", lambda _: self.editor.export_population(self.editor.selected)),
+            ("Sheet as PDF…", self._export_sheet),
+        ):
+            menu.addAction(title, lambda action=action: self.editor.result and action(self.editor.result))
+        line = row(*self.tools.values(), self.new_plot, self.export, spacing=2)
+        line.addWidget(self._compensation, 1)
+        return line
+
+    def _use(self, tool: str = "") -> None:
+        for name, tool_button in self.tools.items():
+            tool_button.setChecked(name == tool)
+        self.sheet.use(tool)
+        self.host.point_at(_TOOLS[tool][1] if tool else "")
+
+    def _draw(self) -> None:
+        page, result = self.page, self.editor.result
+        self._stack.setCurrentWidget(
+            {"Statistics": self._table, "Samples": self.samples}.get(page, self._plots)
+        )
+        self.matrix.setVisible(page == "Compensation")
+        self._axis_bar.setVisible(page != "Compensation")
+        self.tree.show_tree(result.tree if result else None)
+        if page == "Statistics":
+            self.statistics.show_table(report.statistics(result) if result else Table("", (), ()))
+        elif page == "Samples" and result:
+            self.samples.refresh()
+        elif page == "Compensation":
+            self.matrix.refresh()
+        if result is None or self._stack.currentWidget() is self._plots:
+            self.sheet.draw(partial(Colouring.by_population, selected=self.editor.selected))
+
+    def _show_axes(self) -> None:
+        for controls in self.axes:
+            controls.show_plot(self.sheet.active.placed if self.sheet.active else None)
+
+    def _export_gates(self, result: Result) -> None:
+        self.host.save_file("Export the gates", "gates.xml", partial(write_gatingml, result.tree))
+
+    def _export_statistics(self, result: Result) -> None:
+        self.host.save_file("Export the statistics", "populations.csv", report.statistics(result).write)
+
+    def _export_sheet(self, result: Result) -> None:
+        if source := self.host.study.source:
+            summary = report.summarise(result)
+            self.host.export(
+                source.label, lambda *_: Report("Gating sheet", summary, report.sheet_blocks(result))
+            )
