@@ -1,11 +1,15 @@
 """Flow cytometry: gating, and residual disease in marrow (Rota et al. 2016)."""
 
+import importlib
 import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from medseg_gui.core.contract import Fit, Modality
+from medseg_gui.core.contract import Command, Fit, Modality
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.report import Report
+from medseg_gui.core.study import Study
 from medseg_gui.formats import sniff
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 
@@ -42,6 +46,36 @@ def _text_head(path: Path) -> bytes:
     return start.replace(b"\0", b"")
 
 
+def _command(flag: str, function: str, metavar: str, help: str, nargs: int | str = 1) -> Command:
+    def run(values: list[str], study: Study, progress: Progress) -> Report:
+        report: Report = getattr(importlib.import_module(f"{__name__}.curation"), function)(
+            values, study, progress
+        )
+        return report
+
+    return Command(flag, metavar, help, run, nargs)
+
+
+_COMMANDS = (
+    _command(
+        "--library-add",
+        "add_command",
+        "LIBRARY",
+        "add the inputs by their manual gates; creates it if need be",
+    ),
+    _command("--library-list", "list_command", "LIBRARY", "list a library's samples"),
+    _command(
+        "--library-remove", "remove_command", "NAME", "a library, then the cases or numbers to remove", "+"
+    ),
+    _command(
+        "--evaluate",
+        "evaluate_command",
+        "NAME",
+        "a library, then optionally the number of random splits",
+        "+",
+    ),
+)
+
 MODALITY = Modality(
     name="cytometry",
     title="Cytometry",
@@ -52,5 +86,6 @@ MODALITY = Modality(
     recognise=recognise,
     settings=Settings,
     annotations=Annotations,
+    commands=_COMMANDS,
     attaches=attaches,
 )

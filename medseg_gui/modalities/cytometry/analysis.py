@@ -12,10 +12,14 @@ from medseg_gui.modalities.cytometry.exchange import import_gates
 from medseg_gui.modalities.cytometry.exchange.documents import Imported
 from medseg_gui.modalities.cytometry.gates import Matrix
 from medseg_gui.modalities.cytometry.gating import Panel, Step, members
+from medseg_gui.modalities.cytometry.mrd.assessment import Assessment, assess
+from medseg_gui.modalities.cytometry.mrd.cleanup import automatic_gates
+from medseg_gui.modalities.cytometry.mrd.sign_off import basis_of
+from medseg_gui.modalities.cytometry.mrd.units import Matching
 from medseg_gui.modalities.cytometry.readers import EventFile
 from medseg_gui.modalities.cytometry.readers.matrix_table import read_matrix
 from medseg_gui.modalities.cytometry.sample import Sample
-from medseg_gui.modalities.cytometry.settings import Annotations, Settings
+from medseg_gui.modalities.cytometry.settings import Annotations, Settings, SignOff
 from medseg_gui.modalities.cytometry.tree import Tree, assembled
 
 
@@ -27,6 +31,9 @@ class Result:
     data_sets: int
     medians: dict[str, Array]
     """For each population by id, one for each channel, if they were asked for."""
+    mrd: Assessment | None = None
+    signed: SignOff | None = None
+    """The sign-off, while it still holds."""
 
 
 def analyse(data: EventFile, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
@@ -35,6 +42,11 @@ def analyse(data: EventFile, settings: Settings, annotations: Annotations, progr
     if settings.medians:
         progress.partial(lambda: result)
         result = replace(result, medians=_medians(tree, progress.part(0.3, 0.4)))
+    if settings.measures_mrd:
+        progress.partial(lambda: result)
+        mrd, signed = assess(tree, settings, annotations, progress.part(0.4, 1)), annotations.sign_off
+        holds = signed and signed.basis == basis_of(tree, mrd, settings, annotations)
+        result = replace(result, mrd=mrd, signed=signed if holds else None)
     return result
 
 
@@ -50,13 +62,14 @@ def gated(data: EventFile, settings: Settings, annotations: Annotations, progres
     panel = Panel(
         sample, compensation.choose(sample, settings.compensate, candidates), settings.other_fluorochromes
     )
-    return Tree.of(assembled(imported.gates, annotations), panel, imported, progress)
+    automatic = automatic_gates(panel, Matching.of(sample, settings.markers)) if settings.measures_mrd else []
+    return Tree.of(assembled([*automatic, *imported.gates], annotations), panel, imported, progress)
 
 
 def _medians(tree: Tree, progress: Progress) -> dict[str, Array]:
     matrix = tree.panel.compensation.applied
     return {
-        identity: _median(tree.sample, matrix, tree.populations[identity].step if identity else None)
+        identity: _median(tree.sample, matrix, tree.step(identity))
         for identity in progress.each([key for key, count in tree.counts.items() if count], "Medians")
     }
 

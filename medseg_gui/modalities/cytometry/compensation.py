@@ -14,6 +14,7 @@ from medseg_gui.modalities.cytometry.scales import BLOCK
 
 COMPENSATED_PREFIX = "Comp-"
 """FlowJo's mark on a channel whose stored values are already compensated."""
+NO_MATRIX = "none, as the file has no matrix"
 _WORST_CONDITION = 1e8
 
 
@@ -47,7 +48,7 @@ def choose(sample: Sample, enabled: bool, candidates: dict[str, Matrix | None]) 
         return Compensation(matrix, source, problem_with(matrix, sample))
     if any(name.startswith(COMPENSATED_PREFIX) for name in sample.rows):
         return Compensation(None, "already in the stored values")
-    return Compensation(None, "none, as the file has no matrix")
+    return Compensation(None, NO_MATRIX)
 
 
 def problem_with(matrix: Matrix, sample: Sample) -> str:

@@ -1,6 +1,8 @@
-"""A generated marrow with a technician's gates."""
+"""A generated marrow with a technician's gates, and a generated library."""
 
 from pathlib import Path
+
+import numpy as np
 
 from medseg_gui.core.contract import Example
 from medseg_gui.core.files import replacing
@@ -10,9 +12,17 @@ from medseg_gui.modalities.cytometry.exchange.documents import Imported
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
 from medseg_gui.modalities.cytometry.gates import ROOT, Dimension, Gate, Polygon, Scale
 from medseg_gui.modalities.cytometry.gating import Panel
-from medseg_gui.modalities.cytometry.synthetic import STAINS, TOP, Marrow
+from medseg_gui.modalities.cytometry.markers import canonical
+from medseg_gui.modalities.cytometry.mrd.library import NORMAL_B, OTHER, TARGET, Library, entry_of
+from medseg_gui.modalities.cytometry.mrd.units import in_units
+from medseg_gui.modalities.cytometry.synthetic import KINDS, STAINS, TOP, Marrow
 from medseg_gui.modalities.cytometry.tree import Tree
 
+_GROUPS = {
+    OTHER: ("granulocytes", "monocytes", "T cells", "erythroblasts"),
+    NORMAL_B: ("mature B", "plasma cells"),
+    TARGET: ("blasts",),
+}
 _LINEAR, _LOGICLE = Scale("linear", TOP), Scale("logicle", TOP, 0.6)
 
 
@@ -51,10 +61,27 @@ def write_gates(path: Path) -> None:
     write_gatingml(Tree.of(GATES, panel, Imported(), Progress()), path)
 
 
+def write_library(path: Path, cases: int = 12) -> None:
+    markers, entries = ["FSC-A", "SSC-A", *map(canonical, STAINS.values())], []
+    for number in range(cases):
+        sample, kinds = Marrow(seed=1000 + number, events=8000, blasts=400).generate()
+        panel = Panel(sample, compensation.choose(sample, True, {}))
+        channels = [channel for marker in markers if (channel := sample.measuring(marker))]
+        groups = {
+            name: in_units(
+                panel, channels, np.flatnonzero(np.isin(kinds, [KINDS.index(kind) for kind in wanted]))
+            )
+            for name, wanted in _GROUPS.items()
+        }
+        entries.append(entry_of(f"synthetic-{number + 1}", "synthetic", markers, groups))
+    Library(entries, synthetic=True).save(path)
+
+
 def write_example(folder: Path) -> Example:
     marrow, gates = folder / "synthetic-marrow.fcs", folder / "synthetic-gates.xml"
-    for path, write in ((marrow, Marrow(seed=1).write), (gates, write_gates)):
+    library = folder / "synthetic-library.json.gz"
+    for path, write in ((marrow, Marrow(seed=1).write), (gates, write_gates), (library, write_library)):
         if not path.exists():
             with replacing(path) as temporary:
                 write(temporary)
-    return Example([marrow], {"gates": gates})
+    return Example([marrow], {"gates": gates, "library": library})

@@ -15,6 +15,7 @@ from medseg_gui.modalities.cytometry.exchange.fcs_writer import write_fcs
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
 from medseg_gui.modalities.cytometry.gates import ROOT, Matrix
 from medseg_gui.modalities.cytometry.gating import named
+from medseg_gui.modalities.cytometry.mrd import wording
 from medseg_gui.modalities.cytometry.readers import EventFile
 from medseg_gui.modalities.cytometry.sheet import sheet_of
 from medseg_gui.modalities.cytometry.tree import ALL_EVENTS, Tree
@@ -23,7 +24,12 @@ from medseg_gui.modalities.cytometry.tree import ALL_EVENTS, Tree
 def summarise(result: Result) -> Summary:
     tree = result.tree
     metrics = [Metric("Events", len(tree.sample)), Metric("Compensation", compensation_text(tree))]
-    return Summary(metrics, notices=_notices(result))
+    if result.mrd is None:
+        return Summary(
+            [Metric("MRD", None)] if result.settings.measures_mrd else metrics, notices=_notices(result)
+        )
+    stated = wording.metrics(result.mrd, result.settings, result.signed)
+    return Summary([*stated, *metrics], wording.agreement(result.mrd), _notices(result))
 
 
 def compensation_text(tree: Tree) -> str:
@@ -45,8 +51,13 @@ def report(data: EventFile, result: Result, options: ReportOptions) -> Report:
     if settings.population:
         identity = named(tree.populations, settings.population).gate.id
         files["population.fcs"] = partial(write_population, tree, identity, options.identifiers)
-    blocks = sheet_blocks(result) if options.illustrated else []
-    return Report("Flow cytometry", summarise(result), blocks, _values(result), files)
+    if (mrd := result.mrd) is None:
+        blocks = sheet_blocks(result) if options.illustrated else []
+        return Report("Flow cytometry", summarise(result), blocks, _values(result), files)
+    files["blasts.npy"] = lambda path: np.save(path, mrd.stated.blasts)
+    values = {**_values(result), "mrd": wording.values(mrd, settings, result.signed)}
+    blocks = wording.page(tree, mrd, result.annotations) if options.illustrated else []
+    return Report("Residual disease", summarise(result), blocks, values, files)
 
 
 def sheet_blocks(result: Result) -> list[Block]:
@@ -99,7 +110,9 @@ def _median_table(result: Result) -> list[Table]:
 
 def _notices(result: Result) -> list[Notice]:
     tree, settings = result.tree, result.settings
-    notices = [*tree.sample.notices, *tree.notices()]
+    notices = [*(result.mrd.notices if result.mrd else ()), *tree.sample.notices, *tree.notices()]
+    if result.mrd and result.annotations.sign_off and not result.signed:
+        notices.insert(0, Notice("The sign-off is cleared: what it rested on has changed since.", "warning"))
     if (compensation := tree.panel.compensation).problem:
         text = f"Not compensated: {compensation.source} {compensation.problem}. Correct it, or switch Compensate off."
         notices.insert(0, Notice(text, "error"))

@@ -13,6 +13,7 @@ from medseg_gui.modalities.cytometry import markers
 from medseg_gui.modalities.cytometry.gates import Matrix
 
 MOST_CHANNELS = 2000
+SYNTHETIC_KEY = "MEDSEG_SYNTHETIC"
 _PREVIEW_EVENTS = 20_000
 
 
@@ -56,6 +57,10 @@ class Sample:
 
     def __len__(self) -> int:
         return int(self.values.shape[1])
+
+    @property
+    def synthetic(self) -> bool:
+        return SYNTHETIC_KEY in self.keywords
 
     @cached_property
     def rows(self) -> dict[str, int]:

@@ -61,6 +61,14 @@ class Settings:
         step=0.01,
         applies=_with_library,
     )
+    source: str = setting(
+        "automatic",
+        "MRD from",
+        "Which result is stated and signed off, where there is both an automatic one and a manual gate.",
+        choices={"automatic": "The automatic result", "manual": "The manual gate"},
+        applies=_measuring,
+        own=True,
+    )
     denominator: str = setting(
         "nucleated",
         "Denominator",

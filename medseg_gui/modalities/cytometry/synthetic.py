@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.cytometry.exchange.fcs_writer import SYNTHETIC_KEY, write_fcs
+from medseg_gui.modalities.cytometry.exchange.fcs_writer import write_fcs
 from medseg_gui.modalities.cytometry.gates import Matrix
-from medseg_gui.modalities.cytometry.sample import Channel, Sample
+from medseg_gui.modalities.cytometry.sample import SYNTHETIC_KEY, Channel, Sample
 
 TOP = 262144
 STAINS = {

@@ -13,7 +13,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cytometry.exchange.documents import Imported
 from medseg_gui.modalities.cytometry.gates import DRAWN_PREFIX, ROOT, Boolean, Gate
-from medseg_gui.modalities.cytometry.gating import Panel, Population, members, populations_of
+from medseg_gui.modalities.cytometry.gating import Panel, Population, Step, members, populations_of
 from medseg_gui.modalities.cytometry.sample import Sample
 from medseg_gui.modalities.cytometry.settings import Annotations
 
@@ -47,7 +47,10 @@ class Tree:
         return [each.gate for each in self.populations.values()]
 
     def members(self, identity: str) -> Array:
-        return members(self.sample, self.populations[identity].step if identity else None)
+        return members(self.sample, self.step(identity))
+
+    def step(self, identity: str) -> Step | None:
+        return self.populations[identity].step if identity else None
 
     def name(self, identity: str) -> str:
         return self.populations[identity].gate.name if identity else ALL_EVENTS
@@ -82,21 +85,27 @@ class Tree:
 
 def assembled(given: Sequence[Gate], annotations: Annotations) -> list[Gate]:
     """The automatic and imported gates with the user's edits. An edit of a gate that is gone is ignored."""
-    drawn = [gate for gate in annotations.gates if gate.is_drawn]
+    drawn = [gate for gate in _merged(annotations.gates, annotations.adjusted) if gate.is_drawn]
     gates = _overlaid([*given, *drawn], (*annotations.gates, *annotations.adjusted))
     names, gone = dict(annotations.names), _with_dependants(gates, set(annotations.removed))
     return [replace(gate, name=names.get(gate.id, gate.name)) for gate in gates if gate.id not in gone]
 
 
-def new_identities(annotations: Annotations, number: int) -> list[str]:
-    """Never those of a removed gate, whose adjustments other samples may still hold."""
-    used = {gate.id for gate in annotations.gates} | set(annotations.removed)
+def new_identities(every: Sequence[Annotations], number: int) -> list[str]:
+    """Ids that no sample has, or has had."""
+    used = {gate.id for each in every for gate in (*each.gates, *each.adjusted)}.union(
+        *(each.removed for each in every)
+    )
     free = (identity for n in count(1) if (identity := f"{DRAWN_PREFIX}{n}") not in used)
     return [next(free) for _ in range(number)]
 
 
-def adding(annotations: Annotations, gates: Sequence[Gate]) -> Changes:
-    return {"gates": (*annotations.gates, *gates)}
+def adding(annotations: Annotations, gates: Sequence[Gate], this_sample_only: bool) -> Changes:
+    """A gate under one that only this sample has stays with this sample too."""
+    parent = gates[0].parent
+    unshared = parent.startswith(DRAWN_PREFIX) and all(gate.id != parent for gate in annotations.gates)
+    layer = "adjusted" if this_sample_only or unshared else "gates"
+    return {layer: (*getattr(annotations, layer), *gates)}
 
 
 def reshaping(annotations: Annotations, tree: Tree, gates: Sequence[Gate], this_sample_only: bool) -> Changes:

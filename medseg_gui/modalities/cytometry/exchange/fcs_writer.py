@@ -11,9 +11,8 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.modalities.cytometry import markers
 from medseg_gui.modalities.cytometry.gates import Matrix
-from medseg_gui.modalities.cytometry.sample import Sample
+from medseg_gui.modalities.cytometry.sample import SYNTHETIC_KEY, Sample
 
-SYNTHETIC_KEY = "MEDSEG_SYNTHETIC"
 _HARMLESS = re.compile(rf"\$CYT|{SYNTHETIC_KEY}")
 _IDENTIFYING = re.compile(
     r"\$(FIL|SRC|SMNO|OP|EXP|PROJ|INST|DATE|BTIM|ETIM|COM|CELLS|CYTSN|WELLID|PLATE\w+)|.*(NAME|PATIENT|SAMPLE).*"

@@ -42,7 +42,7 @@ class Editor(QObject):
 
     def draw(self, placed: Placed, tool: str, points: Sequence[Point]) -> None:
         shapes = outlines.sketched(tool, points, len(placed.axes))
-        identities = tree.new_identities(self.annotations, len(shapes))
+        identities = self.new_identities(len(shapes))
         dimensions = tuple(
             replace(axis, scale=scale) for axis, scale in zip(placed.plot.axes, placed.scales, strict=True)
         )
@@ -58,7 +58,7 @@ class Editor(QObject):
         self.add("Draw a gate", gates)
 
     def add(self, text: str, gates: Sequence[Gate]) -> None:
-        self.host.annotate(text, tree.adding(self.annotations, gates))
+        self.host.annotate(text, tree.adding(self.annotations, gates, self.this_sample_only))
         self.select(gates[-1].id)
 
     def combine(self, operator: str, identities: Sequence[str]) -> None:
@@ -69,23 +69,22 @@ class Editor(QObject):
         )
         names = map(self.tree.name, identities)
         name = f"not {' nor '.join(names)}" if operator == "not" else f" {operator} ".join(names)
-        (identity,) = tree.new_identities(self.annotations, 1)
+        (identity,) = self.new_identities(1)
         self.add("Combine gates", [Gate(identity, name, parents.pop() if len(parents) == 1 else ROOT, shape)])
 
     def reshape(self, gates: Sequence[Gate]) -> None:
         changes = tree.reshaping(self.annotations, self.tree, gates, self.this_sample_only)
         self.host.annotate(f"Change {gates[0].name}", changes)
 
-    def rename(self, identity: str, name: str) -> None:
-        changes = tree.renaming(self.annotations, identity, name)
-        if self.is_target(identity):  # Or the manual gate would be lost with its name.
-            study = self.host.study.with_annotations(changes).with_settings({"target": identity})
-            self.host.edit("Rename a gate", study)
-        else:
-            self.host.annotate("Rename a gate", changes)
+    def new_identities(self, number: int) -> list[str]:
+        study = self.host.study
+        return tree.new_identities([study.inputs(source).annotations for source in study.sources], number)
 
-    def is_target(self, identity: str) -> bool:
-        return False
+    def rename(self, identity: str, name: str) -> None:
+        study = self.host.study.with_annotations(tree.renaming(self.annotations, identity, name))
+        if self.result and self.result.mrd and self.result.mrd.manual_gate == identity:
+            study = study.with_settings({"target": name})  # The manual gate is known by its name.
+        self.host.edit("Rename a gate", study)
 
     def remove(self, identities: Sequence[str]) -> None:
         known = [key for key in identities if key in self.tree.populations]

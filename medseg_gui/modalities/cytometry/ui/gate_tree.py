@@ -107,7 +107,7 @@ class GateTree(QTreeWidget):
             parent or self.invisibleRootItem(), [tree.name(identity)]
         )
         item.setData(0, _ID, identity)
-        item.setIcon(0, _swatch(population.colour if population else UNGATED))
+        item.setIcon(0, swatch(population.colour if population else UNGATED))
         if population:
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
         for index in _NUMBERS:
@@ -164,7 +164,7 @@ def _percent(value: float | None) -> str:
 
 
 @lru_cache(maxsize=16)
-def _swatch(colour: str) -> QIcon:
+def swatch(colour: str) -> QIcon:
     square = QPixmap(9, 9)
     square.fill(QColor(colour))
     return QIcon(square)

@@ -6,8 +6,8 @@ from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.batch import Outcome
+from medseg_gui.core.files import stamp
 from medseg_gui.core.report import Table
-from medseg_gui.core.study import Study
 from medseg_gui.modalities.cytometry.cohort import Cohort, report_combined
 from medseg_gui.widgets.parts import button, column, label, row
 from medseg_gui.widgets.table_view import TableView
@@ -20,7 +20,7 @@ class SamplesPage(QWidget):
     def __init__(self, host: Host) -> None:
         super().__init__()
         self._host = host
-        self._asked: Study | None = None
+        self._asked: object = None
         self._cohort: Cohort | None = None
         self.table, self._note = TableView(), label(role="muted", wrap=True)
         self._export = button("Export…", self._export_table)
@@ -30,8 +30,9 @@ class SamplesPage(QWidget):
         self.table.activated.connect(self._open)
 
     def refresh(self) -> None:
-        if self._cohort is None or self._host.study != self._asked:
-            self._asked, self._cohort = self._host.study, None
+        asked = self._host.study, [stamp(path) for path in self._host.study.setting_files() if path.exists()]
+        if self._cohort is None or asked != self._asked:
+            self._asked, self._cohort = asked, None
             self._note.setText("Analysing every sample…")
             self._export.setEnabled(False)
             self._host.combine(self._show)

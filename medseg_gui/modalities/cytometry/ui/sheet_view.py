@@ -48,7 +48,9 @@ class SheetView(QWidget):
         editor.plot_wanted.connect(self._turn_to)
         editor.selection_changed.connect(self._show_selection)
 
-    def draw(self, colour: Callable[[Tree], Colouring], leading: Sequence[Plot] = ()) -> None:
+    def draw(
+        self, colour: Callable[[Tree], Colouring], leading: Callable[[Tree], Sequence[Plot]] = lambda _: ()
+    ) -> None:
         result, self._colour = self._editor.result, colour
         if result is None:
             self._dragged = []
@@ -56,7 +58,7 @@ class SheetView(QWidget):
             return
 
         def drawn(tree: Tree, progress: Progress) -> Drawn:
-            colouring, plots = colour(tree), sheet_of(tree, result.annotations, leading)
+            colouring, plots = colour(tree), sheet_of(tree, result.annotations, leading(tree))
             return tree, [(placed, figures.figure(placed, colouring)) for placed in progress.each(plots)]
 
         def work(progress: Progress) -> Drawn:

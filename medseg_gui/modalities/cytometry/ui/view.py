@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QMenu, QStackedWidget, QTabBar, QToolButton
 
@@ -13,12 +13,16 @@ from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatin
 from medseg_gui.modalities.cytometry.figures import Colouring
 from medseg_gui.modalities.cytometry.gates import ROOT
 from medseg_gui.modalities.cytometry.gating import NEEDS_CONFIRMING
+from medseg_gui.modalities.cytometry.mrd import review
+from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.readers import EventFile
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 from medseg_gui.modalities.cytometry.ui.axis_bar import AxisControls
 from medseg_gui.modalities.cytometry.ui.editor import Editor
 from medseg_gui.modalities.cytometry.ui.gate_tree import GateTree
+from medseg_gui.modalities.cytometry.ui.library_page import LibraryPage
 from medseg_gui.modalities.cytometry.ui.matrix_editor import MatrixEditor
+from medseg_gui.modalities.cytometry.ui.review_panel import ReviewPanel
 from medseg_gui.modalities.cytometry.ui.samples_page import SamplesPage
 from medseg_gui.modalities.cytometry.ui.sheet_view import SheetView
 from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, holder, label, row, tooltip
@@ -26,7 +30,7 @@ from medseg_gui.widgets.setting_controls import ComboBox
 from medseg_gui.widgets.table_view import TableView
 from medseg_gui.widgets.view import Host, ModalityView
 
-_PAGES = ("Gates", "Compensation", "Statistics", "Samples")
+_PAGES = ("Gates", "Review", "Compensation", "Statistics", "Samples", "Library")
 _TOOLS = {
     "polygon": ("vector-polygon", "Polygon (P): click the corners; double-click or Enter closes."),
     "rectangle": ("vector-rectangle", "Rectangle (R): drag from corner to corner."),
@@ -48,6 +52,9 @@ class View(ModalityView):
         self.sheet, self.tree, self.matrix = SheetView(editor), GateTree(editor), MatrixEditor(editor)
         self.axes = AxisControls(editor, 0), AxisControls(editor, 1)
         self.statistics, self.samples = TableView(), SamplesPage(host)
+        self.review, self.library = ReviewPanel(editor), LibraryPage(editor)
+        self._assessment: Assessment | None = None
+        """The last one for this sample, which stays on screen while the next is worked out."""
         self._asked_to_confirm = False
         self.pages = QTabBar(drawBase=False, expanding=False)
         for title in _PAGES:
@@ -59,11 +66,11 @@ class View(ModalityView):
         self._stack = QStackedWidget()
         plots = column(self._toolbar(), spacing=4)
         plots.addWidget(self.sheet, 1)
-        plots.addLayout(column(self._axis_bar, self.matrix))
+        plots.addLayout(column(self._axis_bar, self.matrix, self.review))
         self._plots = holder(plots)
         self.medians = button("Add medians", lambda: host.set_settings({"medians": True}))
         self._table = holder(column(row(STRETCH, self.medians), self.statistics))
-        for page in (self._plots, self._table, self.samples):
+        for page in (self._plots, self._table, self.samples, self.library):
             self._stack.addWidget(page)
         self.setLayout(column(self.pages, self._stack, spacing=2))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -75,7 +82,10 @@ class View(ModalityView):
         self.pages.currentChanged.connect(self._draw)
         self.sheet.active_changed.connect(self._show_axes)
         self.sheet.tool_used.connect(self._use)
-        self.samples.sample_chosen.connect(lambda: self.turn_to("Gates"))
+        self.samples.sample_chosen.connect(
+            lambda: self.turn_to("Review" if editor.settings.measures_mrd else "Gates")
+        )
+        self.review.cluster_chosen.connect(self._draw)
         editor.selection_changed.connect(self._draw)
         self._draw()
 
@@ -94,6 +104,7 @@ class View(ModalityView):
         )
         self.data_sets.setVisible(self.data_sets.count() > 1)
         self._use()
+        self.review.show_source()
         self.show_result(None, True)
 
     def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
@@ -103,25 +114,24 @@ class View(ModalityView):
         self.medians.setVisible(not settings.medians)
 
     def show_result(self, result: Result | None, final: bool) -> None:
-        self.editor.result = result
-        if result and final and self.editor.selected not in result.tree.populations:
-            self.editor.selected = (
-                self.editor.selected if result.annotations != self.editor.annotations else ROOT
-            )
+        editor, before = self.editor, self.editor.result
+        if final or not (result and before and result.tree.sample is before.tree.sample):
+            first = self._assessment is None
+            self._assessment = result.mrd if result else None
+            if first and self._assessment and self.page == "Gates" and not editor.annotations.gates:
+                with QSignalBlocker(self.pages):
+                    self.turn_to("Review")
+        editor.result = result
+        if (
+            result
+            and result.annotations == editor.annotations
+            and editor.selected not in result.tree.populations
+        ):
+            editor.selected = ROOT
         self._compensation.setText(f"Compensation: {report.compensation_text(result.tree)}" if result else "")
         self._draw()
-        unconfirmed = (
-            [p.problem for p in result.tree.populations.values() if NEEDS_CONFIRMING in p.problem]
-            if result
-            else []
-        )
-        if unconfirmed and not self._asked_to_confirm:
-            self._asked_to_confirm = True
-            text = " ".join(
-                f"{problem.removesuffix(f': {NEEDS_CONFIRMING}')}." for problem in dict.fromkeys(unconfirmed)
-            )
-            confirm = partial(self.host.set_settings, {"other_fluorochromes": True})
-            self.host.notify(Notice(text, "warning"), {"Apply the gates anyway": confirm})
+        if result and not self._asked_to_confirm:
+            self._ask_to_confirm(result)
 
     def handle_key(self, event: QKeyEvent) -> bool:
         key = Qt.Key(event.key())
@@ -165,21 +175,41 @@ class View(ModalityView):
         self.sheet.use(tool)
         self.host.point_at(_TOOLS[tool][1] if tool else "")
 
+    def _ask_to_confirm(self, result: Result) -> None:
+        problems = dict.fromkeys(each.problem for each in result.tree.populations.values())
+        if moved := [
+            each.replace(f": {NEEDS_CONFIRMING}", ".") for each in problems if NEEDS_CONFIRMING in each
+        ]:
+            self._asked_to_confirm = True
+            confirm = partial(self.host.set_settings, {"other_fluorochromes": True})
+            self.host.notify(Notice(" ".join(moved), "warning"), {"Apply the gates anyway": confirm})
+
     def _draw(self) -> None:
-        page, result = self.page, self.editor.result
-        self._stack.setCurrentWidget(
-            {"Statistics": self._table, "Samples": self.samples}.get(page, self._plots)
-        )
-        self.matrix.setVisible(page == "Compensation")
-        self._axis_bar.setVisible(page != "Compensation")
+        page, result, assessment = self.page, self.editor.result, self._assessment
+        pages = {"Statistics": self._table, "Samples": self.samples, "Library": self.library}
+        self._stack.setCurrentWidget(pages.get(page, self._plots))
+        for title, panel in (
+            ("Gates", self._axis_bar),
+            ("Review", self.review),
+            ("Compensation", self.matrix),
+        ):
+            panel.setVisible(page == title)
         self.tree.show_tree(result.tree if result else None)
-        if page == "Statistics":
-            self.statistics.show_table(report.statistics(result) if result else Table("", (), ()))
-        elif page == "Samples" and result:
-            self.samples.refresh()
-        elif page == "Compensation":
-            self.matrix.refresh()
-        if result is None or self._stack.currentWidget() is self._plots:
+        match page:
+            case "Review":
+                self.review.refresh(assessment, final=bool(result and result.mrd))
+            case "Compensation":
+                self.matrix.refresh()
+            case "Statistics":
+                self.statistics.show_table(report.statistics(result) if result else Table("", (), ()))
+            case "Samples" if result:
+                self.samples.refresh()
+            case "Library":
+                self.library.refresh(assessment)
+        if page == "Review" and assessment:
+            colour = partial(review.colouring, assessment=assessment, cluster=self.review.cluster)
+            self.sheet.draw(colour, partial(review.plots, assessment=assessment))
+        elif result is None or page not in pages:
             self.sheet.draw(partial(Colouring.by_population, selected=self.editor.selected))
 
     def _show_axes(self) -> None:

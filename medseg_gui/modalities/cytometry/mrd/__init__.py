@@ -1,0 +1,1 @@
+"""Minimal residual disease: finding blasts, and stating how many there are."""

@@ -1,0 +1,196 @@
+"""The default method: the library's components seed a mixture that is then fitted to the sample itself.
+
+Whole clusters are judged, not single events. Stray events form no cluster, and so are not counted.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.progress import Progress
+from medseg_gui.modalities.cytometry.mrd.judge import Judge
+from medseg_gui.modalities.cytometry.mrd.library import Components
+from medseg_gui.modalities.cytometry.mrd.mixtures import Mixture, from_shares, in_blocks, merged, products
+from medseg_gui.modalities.cytometry.sample import evenly
+
+_SCOUTED, _ORDINARY, _RAREST, _CLOSER = 1200, 2500, 600, 4
+_SEEDS, _BORDERING = 32, 150
+_PRIOR_EVENTS = 10
+"""How many events' worth a cluster's starting shape counts for."""
+_SAME = 0.5
+"""Clusters closer than this Bhattacharyya distance are one population."""
+_LEAST_EVIDENCE = 35
+"""The log likelihood that a cluster must add to be kept."""
+_NEIGHBOURS = 8
+_FEWEST_BORDERED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What is worked out once for a library."""
+
+    components: Components
+    judge: Judge
+    target: Mixture
+    """One Gaussian over all the library's target populations."""
+    stray: Mixture
+    """One broad Gaussian, for events that belong to no population."""
+
+    @classmethod
+    def of(cls, components: Components) -> "Model":
+        even = components.mixture.weighted(np.ones(len(components.mixture)))
+        target, whole = even.taking(components.is_target).pooled(), even.pooled()
+        stray = Mixture(np.ones(1), whole.means, 1.5 * whole.covariances)
+        return cls(components, Judge.trained_on(components), target.weighted(np.ones(1)), stray)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    clusters: Mixture
+    """Weighted by events. The last takes the strays."""
+    verdicts: Array
+    """For each cluster, the probability that it is the target."""
+    probabilities: Array
+    """The same for each event."""
+
+
+def fit(events: Array, model: Model, progress: Progress) -> Fit:
+    scouted = products(events[:, evenly(events.shape[1], _SCOUTED)])
+    clusters = _adapted(
+        scouted, np.ones(scouted.shape[1], np.float32), model, progress.part(0, 0.1), rounds=1
+    )
+    rarities = _rarities(events, clusters, model, progress.part(0.1, 0.3))
+    enriched = _enriched(events, rarities, 1)
+    clusters = _adapted(*enriched, model, progress.part(0.3, 0.6), rounds=5)
+    terms, weights = _enriched(events, rarities, _CLOSER)
+    for _ in progress.part(0.6, 0.8).each(range(2), "Fitting the sample"):
+        clusters = _pruned(_merged(_refitted(clusters, terms, weights, 5)), terms, weights)
+    clusters = _refitted(clusters, terms, weights, 5)
+    verdicts = np.r_[model.judge.probability(clusters)[:-1], 0]
+    progress.update(0.8, "Classifying events")
+    return Fit(
+        clusters, verdicts, _bordered(events, clusters.probability(events, verdicts), *enriched, model)
+    )
+
+
+def _rarities(events: Array, rough: Mixture, model: Model, progress: Progress) -> Array:
+    """Each event's rank among the least explained or among the most like the target, whichever is better."""
+    scores = []
+    for terms in in_blocks(events):
+        progress.check()
+        density = rough.shares(terms)[1]
+        scores.append([density, density - model.target.coefficients[0] @ terms])
+    bins = ((np.concatenate(scores, axis=1).clip(-200, 50) + 200) * 16).astype(np.intp)
+    unexplained, like_target = (np.bincount(each).cumsum().take(each) for each in bins)
+    return np.asarray(np.minimum(2 * unexplained, like_target))
+
+
+def _enriched(events: Array, rarities: Array, effort: int) -> tuple[Array, Array]:
+    """The products of events to fit, and how many each stands for. The rarest are all there."""
+    chances = np.minimum(effort * np.maximum(_RAREST / rarities, _ORDINARY / len(rarities)), 1)
+    chosen = np.flatnonzero(np.diff(np.floor(chances.cumsum()), prepend=0))
+    return products(events[:, chosen]), (1 / chances[chosen]).astype(np.float32)
+
+
+def _adapted(terms: Array, weights: Array, model: Model, progress: Progress, rounds: int) -> Mixture:
+    stray = model.stray.weighted(np.array([0.001 * weights.sum()]))
+    some = evenly(len(weights), 2000)
+    _, seeds = _frozen(
+        terms[:, some], weights[some] * (len(weights) / len(some)), model.components.mixture, _SEEDS
+    )
+    clusters = Mixture.joined([seeds, stray])
+    for number in progress.each(range(rounds), "Fitting the sample"):
+        if 0 < number < rounds - 1:
+            clusters = _with_new_cluster(clusters, terms, weights, model)
+        clusters = _merged(_refitted(clusters, terms, weights, 6))
+        clusters = _pruned(clusters, terms, weights)
+    return _refitted(clusters, terms, weights, 6)
+
+
+def _frozen(terms: Array, weights: Array, library: Mixture, number: int) -> tuple[Array, Mixture]:
+    """The library's components that explain most, and their mixture: EM on the weights alone."""
+    shares, _ = library.weighted(np.ones(len(library))).shares(terms)
+    kept, mix = np.arange(len(library)), np.ones(len(library), np.float32)
+    for step in range(25):
+        mix = np.maximum(mix * (shares @ (weights / (mix @ shares + 1e-20))), 1e-8)
+        if step % 5 == 1:
+            best = np.argsort(-(mix * (shares @ (1 / (mix @ shares + 1e-20)))))[: max(number, len(mix) // 3)]
+            kept, mix, shares = kept[best], mix[best], shares[best]
+    return kept, library.taking(kept).weighted(mix)
+
+
+def _bordered(events: Array, probabilities: Array, terms: Array, weights: Array, model: Model) -> Array:
+    """Where a population shades into normal cells, its border goes where the library's experts drew theirs.
+
+    That is, where the frozen components put it, unless they disown the population as a whole.
+    """
+    candidates = np.flatnonzero(probabilities > 0.01)
+    if probabilities[candidates].sum() < _FEWEST_BORDERED:
+        return probabilities
+    some = evenly(len(weights), 3000)
+    kept, frozen = _frozen(terms[:, some], weights[some], model.components.mixture, _BORDERING)
+    votes = frozen.probability(events[:, candidates], model.components.is_target[kept])
+    if np.average(votes, weights=probabilities[candidates]) > 0.5:
+        probabilities[candidates] = np.minimum(probabilities[candidates], votes)
+    return probabilities
+
+
+def _refitted(clusters: Mixture, terms: Array, weights: Array, steps: int) -> Mixture:
+    """EM that holds each cluster a little to where it began, and the strays' shape altogether."""
+    start = clusters
+    for _ in range(steps):
+        shares = clusters.shares(terms)[0]
+        shares *= weights
+        found = from_shares(shares, terms)
+        seen = found.weights**2 / (shares @ weights + 1e-20)
+        trust = np.r_[(seen / (seen + _PRIOR_EVENTS))[:-1], 0][:, None]
+        clusters = Mixture(
+            found.weights + 1e-6,
+            start.means + trust * (found.means - start.means),
+            start.covariances + trust[..., None] * (found.covariances - start.covariances),
+        )
+    return clusters
+
+
+def _merged(clusters: Mixture) -> Mixture:
+    return Mixture.joined(
+        [merged(clusters.taking(list(range(len(clusters) - 1))), _SAME), clusters.taking([-1])]
+    )
+
+
+def _pruned(clusters: Mixture, terms: Array, weights: Array) -> Mixture:
+    """Without the clusters whose events the others explain nearly as well."""
+    shares = clusters.shares(terms)[0]
+    kept = np.arange(len(clusters))
+    while len(kept) > 2:
+        gains = -np.log(np.maximum(1 - shares[:-1], 1e-7)) - shares[:-1]
+        evidence = (gains @ weights) * (shares[:-1] @ weights) / (shares[:-1] @ weights**2 + 1e-20)
+        if evidence.min() >= _LEAST_EVIDENCE:
+            break
+        kept, shares = (np.delete(each, evidence.argmin(), axis=0) for each in (kept, shares))
+        shares /= shares.sum(axis=0)
+    return clusters.taking(kept)
+
+
+def _with_new_cluster(clusters: Mixture, terms: Array, weights: Array, model: Model) -> Mixture:
+    """One more, where events crowd most beyond what the mixture expects: the library may lack a phenotype."""
+    size = clusters.means.shape[1]
+    densities = clusters.shares(terms)[1]
+    odd = np.argsort(densities - np.log(weights))[:800]
+    typical = np.median(np.diagonal(model.components.mixture.covariances, axis1=1, axis2=2), axis=0)
+    points = terms[1 : size + 1, odd].T / np.sqrt(typical, dtype=np.float32)
+    lengths = (points**2).sum(axis=1)
+    squares = lengths[:, None] + lengths - 2 * points @ points.T
+    if len(odd) <= 2 * _NEIGHBOURS:
+        return clusters
+    nearest = np.argpartition(squares, _NEIGHBOURS, axis=1)[:, : _NEIGHBOURS + 1]
+    reach = np.take_along_axis(squares, nearest[:, -1:], axis=1)[:, 0]
+    excess = -size / 2 * np.log(np.maximum(reach, 1)) - (densities - np.log(weights))[odd][nearest].mean(
+        axis=1
+    )
+    crowd = odd[nearest[excess.argmax()]]
+    found = from_shares(weights[None, crowd], terms[:, crowd])
+    return Mixture.joined(
+        [Mixture(found.weights, found.means, (found.covariances + np.diag(typical)) / 2), clusters]
+    )

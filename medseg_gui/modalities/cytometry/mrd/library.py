@@ -1,0 +1,185 @@
+"""A laboratory's gated samples, each kept as Gaussian mixtures and never as events."""
+
+import gzip
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.errors import UserError, reading
+from medseg_gui.core.files import replacing, stamp
+from medseg_gui.core.report import Table
+from medseg_gui.modalities.cytometry.markers import NUCLEAR, canonical, is_scatter
+from medseg_gui.modalities.cytometry.mrd import mixtures
+from medseg_gui.modalities.cytometry.mrd.mixtures import Mixture
+from medseg_gui.modalities.cytometry.sample import evenly
+
+FORMAT = 1
+OTHER, NORMAL_B, TARGET = "other", "normal_b", "blast"
+_COMPONENTS = {OTHER: 5, NORMAL_B: 2, TARGET: 2}
+_EVENTS_PER_COMPONENT = 80
+_FEWEST_EVENTS = 10
+_MOST_FITTED = 20_000
+_MOST_BYTES = 200 * 2**20
+_COMMON = 0.8  # A marker is needed if this share of the library has it.
+
+
+class Group(msgspec.Struct, frozen=True):
+    channels: list[str]
+    events: float
+    weights: list[float]
+    means: list[list[float]]
+    covariances: list[list[list[float]]]
+
+    def mixture(self, channels: Sequence[str]) -> Mixture:
+        """Its weights are counts of events."""
+        own = [canonical(name) for name in self.channels]
+        whole = Mixture(
+            self.events * np.array(self.weights), np.array(self.means), np.array(self.covariances)
+        )
+        return whole.on([own.index(name) for name in channels])
+
+
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+    case: str
+    """The patient: several samples may share one."""
+    cohort: str
+    groups: dict[str, Group]
+    sha256: str = ""
+
+    @property
+    def channels(self) -> set[str]:
+        return set.intersection(
+            *({canonical(name) for name in group.channels} for group in self.groups.values())
+        )
+
+
+class _Stored(msgspec.Struct, omit_defaults=True):
+    format: int
+    samples: list[Entry]
+    synthetic: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """Every component of a library, on some of its channels."""
+
+    channels: tuple[str, ...]
+    mixture: Mixture
+    is_target: Array
+    entries: Array
+    """The sample that each comes from."""
+
+    @property
+    def antibodies(self) -> list[int]:
+        return [row for row, name in enumerate(self.channels) if name != NUCLEAR and not is_scatter(name)]
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    entries: Sequence[Entry] = ()
+    synthetic: bool = False
+    only: tuple[str, ...] = ()
+    """The channels to use, where they are not to follow from the entries."""
+
+    @cached_property
+    def channels(self) -> tuple[str, ...]:
+        """Those that a sample needs."""
+        if self.only:
+            return self.only
+        counts = Counter(name for entry in self.entries for name in entry.channels)
+        named = (
+            canonical(name)
+            for entry in self.entries
+            for group in entry.groups.values()
+            for name in group.channels
+        )
+        return tuple(name for name in dict.fromkeys(named) if counts[name] >= _COMMON * len(self.entries))
+
+    def components(self, channels: Sequence[str]) -> Components:
+        """From the samples that have all these channels."""
+        found = [
+            (group.mixture(channels), name == TARGET, number)
+            for number, entry in enumerate(self.entries)
+            if entry.channels >= set(channels)
+            for name, group in entry.groups.items()
+        ]
+        if len({is_target for _, is_target, _ in found}) < 2:
+            raise UserError(
+                "The library needs samples with the target population and with other cells. Add some."
+            )
+        parts, targets, numbers = zip(*found, strict=True)
+        sizes = [len(part) for part in parts]
+        return Components(
+            tuple(channels), Mixture.joined(parts), np.repeat(targets, sizes), np.repeat(numbers, sizes)
+        )
+
+    def table(self) -> Table:
+        rows = [
+            [
+                number,
+                entry.case,
+                entry.cohort,
+                round(sum(group.events for group in entry.groups.values())),
+                round(entry.groups[TARGET].events) if TARGET in entry.groups else 0,
+                ", ".join(next(iter(entry.groups.values())).channels),
+            ]
+            for number, entry in enumerate(self.entries, 1)
+        ]
+        return Table("Library", ["No.", "Case", "Cohort", "Events", "Target events", "Markers"], rows)
+
+    def save(self, path: Path) -> None:
+        content = msgspec.json.encode(_Stored(FORMAT, list(self.entries), self.synthetic))
+        with replacing(path) as temporary:
+            temporary.write_bytes(content if path.suffix == ".json" else gzip.compress(content, 6, mtime=0))
+
+
+def open_library(path: Path) -> Library:
+    return _opened(path, stamp(path))
+
+
+def entry_of(
+    case: str, cohort: str, channels: Sequence[str], groups: Mapping[str, Array], sha256: str = ""
+) -> Entry:
+    """`groups` holds events in the library's units. A group of a few events is left out."""
+    fitted = {}
+    for name, events in groups.items():
+        if (count := events.shape[1]) >= _FEWEST_EVENTS:
+            components = min(_COMPONENTS[name], max(1, count // _EVENTS_PER_COMPONENT))
+            found = mixtures.fit(events[:, evenly(count, _MOST_FITTED)], components)
+            numbers = (part.round(7).tolist() for part in (found.weights, found.means, found.covariances))
+            fitted[name] = Group(list(channels), count, *numbers)
+    if not fitted:
+        raise UserError(f"{case} has too few intact events for a library. Check its clean-up gates.")
+    return Entry(case, cohort, fitted, sha256)
+
+
+@lru_cache(maxsize=2)
+def _opened(path: Path, _changed: tuple[int, int]) -> Library:
+    with reading(path, "library"), path.open("rb") as stream:
+        packed = stream.peek(2)[:2] == b"\x1f\x8b"
+        content = (gzip.GzipFile(fileobj=stream) if packed else stream).read(_MOST_BYTES + 1)
+        if len(content) > _MOST_BYTES:
+            raise UserError(f"it unpacks to more than {_MOST_BYTES // 2**20} MB. Prune it.", path)
+        version = msgspec.json.decode(content, type=dict[str, msgspec.Raw])["format"]
+        if (number := msgspec.json.decode(version)) != FORMAT:
+            raise UserError(f"this library has format {number}, which needs a newer MedSeg.", path)
+        stored = msgspec.json.decode(content, type=_Stored)
+        for entry in stored.samples:
+            _check(entry)
+    return Library(stored.samples, stored.synthetic)
+
+
+def _check(entry: Entry) -> None:
+    for group in entry.groups.values():
+        count, size = len(group.weights), len(group.channels)
+        np.linalg.cholesky(np.reshape(group.covariances, (count, size, size)))
+        if np.shape(group.means) != (count, size) or min(group.weights) < 0 or not group.events > 0:
+            raise ValueError
+    if not entry.groups:
+        raise ValueError

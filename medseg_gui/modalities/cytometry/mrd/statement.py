@@ -1,0 +1,73 @@
+"""A count of blasts put into the words of a report."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from medseg_gui.modalities.cytometry.settings import Settings
+
+_Z = 1.959964
+
+
+class Status(StrEnum):
+    """The most doubtful first."""
+
+    WITHHELD = "no result"
+    ATYPICAL = "atypical population: review"
+    INSUFFICIENT = "insufficient cells"
+    UNQUANTIFIABLE = "detected, not quantifiable"
+    QUANTIFIED = "detected"
+    UNDETECTED = "not detected"
+
+
+@dataclass(frozen=True)
+class Statement:
+    status: Status
+    count: int | None
+    denominator: int
+    text: str
+
+    @classmethod
+    def of(cls, count: int, denominator: int, settings: Settings, atypical: bool = False) -> "Statement":
+        if count >= max(settings.quantification_limit, settings.detection_limit):
+            return cls(Status.QUANTIFIED, count, denominator, percentage(100 * count / denominator))
+        if count >= settings.detection_limit:
+            status = Status.UNQUANTIFIABLE
+        elif atypical:
+            status = Status.ATYPICAL
+        elif denominator < max(settings.required_cells, settings.detection_limit):
+            status = Status.INSUFFICIENT
+        else:
+            sensitivity = percentage(100 * settings.detection_limit / denominator)
+            return cls(
+                Status.UNDETECTED, count, denominator, f"not detected at a sensitivity of {sensitivity}"
+            )
+        return cls(status, count, denominator, status.value)
+
+    @classmethod
+    def withheld(cls, reason: str, denominator: int) -> "Statement":
+        return cls(Status.WITHHELD, None, denominator, f"no result: {reason}")
+
+    @property
+    def detected(self) -> bool:
+        return self.status in (Status.QUANTIFIED, Status.UNQUANTIFIABLE)
+
+    @property
+    def percent(self) -> float | None:
+        """None below detection, which is never 0 %."""
+        return 100 * self.count / self.denominator if self.detected and self.count else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Wilson's 95 % interval in percent. It covers counting error only."""
+        if not (self.detected and self.count):
+            return None
+        count, total = self.count, self.denominator
+        reach = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4)
+        low, high = (100 * (count + _Z**2 / 2 + side * reach) / (total + _Z**2) for side in (-1, 1))
+        return low, high
+
+
+def percentage(value: float) -> str:
+    """Three significant digits, and never an exponent."""
+    return f"{value:.{max(0, 2 - math.floor(math.log10(value))) if value > 0 else 0}f} %"

@@ -1,0 +1,186 @@
+"""Under the sheet during a review: the key to its colours, the clusters to mark, and the sign-off."""
+
+from datetime import datetime
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+
+from medseg_gui.core.report import Notice
+from medseg_gui.modalities.cytometry import tree as trees
+from medseg_gui.modalities.cytometry.gates import Dimension, Gate, Polygon
+from medseg_gui.modalities.cytometry.mrd import cleanup, review, wording
+from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
+from medseg_gui.modalities.cytometry.mrd.sign_off import basis_of
+from medseg_gui.modalities.cytometry.sample import distinct
+from medseg_gui.modalities.cytometry.settings import SignOff
+from medseg_gui.modalities.cytometry.ui.editor import Editor
+from medseg_gui.modalities.cytometry.ui.gate_tree import swatch
+from medseg_gui.widgets.parts import STRETCH, button, clear, column, holder, label, row, tooltip
+
+_LEVELS = ((1.5, "−"), (2.2, "dim"), (3.2, "+"), (float("inf"), "++"))
+
+
+class ReviewPanel(QWidget):
+    cluster_chosen = Signal()
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self._shown_clusters: object = None
+        self._legend = row()
+        self.clusters = QTreeWidget(rootIsDecorated=False)
+        self.clusters.setAccessibleName("Clusters: tick those that are blasts")
+        self.clusters.setFixedHeight(130)
+        self.name, self.sample_label = (
+            QLineEdit(placeholderText="Your name"),
+            QLineEdit(placeholderText="Sample label"),
+        )
+        self._start = button(
+            "Measure residual disease", lambda: editor.host.set_settings({"mrd": True}), primary=True
+        )
+        self._all_normal = button("All clusters are normal", lambda: self._mark([]))
+        self._to_gate = button("Make this an editable gate", self._make_gate)
+        self._sign = button("Sign off", self._sign_off, primary=True)
+        self._withdraw = button(
+            "Withdraw", lambda: editor.host.annotate("Withdraw the sign-off", {"sign_off": None})
+        )
+        self._standing = label(role="muted", wrap=True)
+        self._to_gate.setToolTip(
+            tooltip("Polygons around the automatic blasts become this sample's manual gate.")
+        )
+        signing = row(self._standing, self.name, self.sample_label, self._sign, self._withdraw)
+        signing.setStretch(0, 1)
+        self._body = holder(
+            column(
+                row(self._legend, STRETCH, self._all_normal, self._to_gate), self.clusters, signing, spacing=4
+            )
+        )
+        self.setLayout(column(row(STRETCH, self._start, STRETCH), self._body, spacing=0))
+        self.clusters.itemChanged.connect(lambda: self._mark(self._ticked()))
+        self.clusters.itemSelectionChanged.connect(self.cluster_chosen)
+
+    @property
+    def cluster(self) -> int | None:
+        """The one that is selected, to show it alone."""
+        return next((self.clusters.indexOfTopLevelItem(item) for item in self.clusters.selectedItems()), None)
+
+    def show_source(self) -> None:
+        self.sample_label.setText(source.label if (source := self._editor.host.study.source) else "")
+
+    def refresh(self, assessment: Assessment | None, final: bool) -> None:
+        result = self._editor.result
+        self._start.setVisible(not self._editor.settings.measures_mrd)
+        self._body.setVisible(assessment is not None)
+        if assessment is None or result is None:
+            return
+        clear(self._legend)
+        for name, colour in review.legend(assessment).items():
+            mark = label()
+            mark.setPixmap(swatch(colour).pixmap(9))
+            self._legend.addLayout(row(mark, label(f"{name}  ", "muted"), spacing=3))
+        self._show_clusters(assessment)
+        self._all_normal.setVisible(assessment.clusters is not None and assessment.marked != [])
+        self._to_gate.setEnabled(final and (assessment.automatic.statement.count or 0) > 2)
+        self._standing.setText(wording.standing(result.signed))
+        for widget in (self.name, self.sample_label, self._sign):
+            widget.setVisible(result.signed is None)
+        self._withdraw.setVisible(result.signed is not None)
+        self._sign.setEnabled(final and assessment.stated.statement.count is not None)
+
+    def _show_clusters(self, assessment: Assessment) -> None:
+        clusters = assessment.clusters
+        self.clusters.setVisible(clusters is not None)
+        with QSignalBlocker(self.clusters):
+            if clusters is not self._shown_clusters:
+                self._shown_clusters = clusters
+                self.clusters.clear()
+                self.clusters.setColumnCount(0)
+                self.clusters.setHeaderLabels(["Blasts?", "Events", *(clusters.markers if clusters else ())])
+                for number, centre in enumerate(clusters.centres if clusters else ()):
+                    assert clusters is not None
+                    levels = (
+                        f"{level:.1f}"
+                        if channel is None or channel.linear
+                        else next(word for limit, word in _LEVELS if level < limit)
+                        for level, channel in zip(
+                            centre, map(assessment.matching.channel, clusters.markers), strict=True
+                        )
+                    )
+                    item = QTreeWidgetItem(
+                        self.clusters, [str(number + 1), f"{(clusters.labels == number).sum():,}", *levels]
+                    )
+                    item.setIcon(0, swatch(review.cluster_colour(number)))
+                    for index, level in enumerate(centre, 2):
+                        item.setToolTip(index, f"{level:.2f} on an axis from 0 to 4.5")
+                for index in range(self.clusters.columnCount()):
+                    self.clusters.resizeColumnToContents(index)
+            for number, item in enumerate(self._items()):
+                item.setCheckState(
+                    0,
+                    Qt.CheckState.Checked if number in (assessment.marked or ()) else Qt.CheckState.Unchecked,
+                )
+
+    def _items(self) -> list[QTreeWidgetItem]:
+        return [
+            item
+            for index in range(self.clusters.topLevelItemCount())
+            if (item := self.clusters.topLevelItem(index))
+        ]
+
+    def _ticked(self) -> list[int]:
+        return [
+            number for number, item in enumerate(self._items()) if item.checkState(0) == Qt.CheckState.Checked
+        ]
+
+    def _mark(self, numbers: list[int]) -> None:
+        if (result := self._editor.result) and result.mrd and result.mrd.clusters:
+            centres = tuple(map(tuple, result.mrd.clusters.centres[numbers].round(4).tolist()))
+            self.clusters.clearSelection()
+            self._editor.host.annotate("Mark clusters", {"blast_clusters": centres})
+
+    def _make_gate(self) -> None:
+        editor, result = self._editor, self._editor.result
+        if result is None or (assessment := result.mrd) is None:
+            return
+
+        def add(steps: list[tuple[Polygon, tuple[Dimension, ...]]]) -> None:
+            if editor.result is not result or not steps:
+                return
+            identities, taken = editor.new_identities(len(steps)), [gate.name for gate in result.tree.gates]
+            names = distinct([*taken, *["Towards blasts"] * (len(steps) - 1), "Blasts"])[len(taken) :]
+            parents = [cleanup.innermost(result.tree, cleanup.INTACT), *identities]
+            gates = [
+                Gate(*fields, *step) for *fields, step in zip(identities, names, parents, steps, strict=False)
+            ]
+            study = editor.host.study.with_annotations(
+                trees.adding(editor.annotations, gates, this_sample_only=True)
+            )
+            editor.host.edit(
+                "Make an editable gate", study.with_settings({"target": names[-1]}, this_file_only=True)
+            )
+            editor.select(identities[-1])
+
+        editor.host.run("Making a gate", lambda _: review.as_gates(result.tree, assessment), add)
+
+    def _sign_off(self) -> None:
+        editor, result = self._editor, self._editor.result
+        name, sample_label = self.name.text().strip(), self.sample_label.text().strip()
+        if result is None or (assessment := result.mrd) is None:
+            return
+        if not (name and sample_label):
+            editor.host.notify(Notice("A sign-off needs your name and a sample label.", "warning"))
+            return
+
+        def sign(basis: str) -> None:
+            if editor.result is result:
+                signed = SignOff(
+                    name, datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %z"), sample_label, basis
+                )
+                study = editor.host.study.with_annotations({"sign_off": signed})
+                editor.host.edit("Sign off", study.with_source(study.current, label=sample_label))
+
+        editor.host.run(
+            "Signing off",
+            lambda _: basis_of(result.tree, assessment, result.settings, result.annotations),
+            sign,
+        )
