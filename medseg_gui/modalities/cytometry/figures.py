@@ -65,15 +65,15 @@ class Colouring:
         ]
 
 
-def figure(placed: Placed, colouring: Colouring) -> Figure:
+def figure(placed: Placed, colouring: Colouring, on_dark: bool = False) -> Figure:
     tree = colouring.tree
     x, *y = (Axis(axis_title(tree.sample, a), limits=(0, 1), ticks=ticks(a.scale)) for a in placed.axes)
-    layers = [*event_layers(placed, colouring), *gate_layers(placed, tree)]
+    layers = [*event_layers(placed, colouring, on_dark), *gate_layers(placed, tree)]
     up = y[0] if y else Axis("Events", "share of peak", (0, 1), ((0, "0"), (0.45, "0.5"), (0.9, "1")))
     return Figure(tree.name(placed.plot.population), x, up, layers, columns=3, aspect=1)
 
 
-def event_layers(placed: Placed, colouring: Colouring) -> list[Layer]:
+def event_layers(placed: Placed, colouring: Colouring, on_dark: bool) -> list[Layer]:
     inside = colouring.tree.members(placed.plot.population)
     events = np.flatnonzero(inside)
     events = events[:: len(events) // _MOST_BINNED + 1]
@@ -89,7 +89,7 @@ def event_layers(placed: Placed, colouring: Colouring) -> list[Layer]:
         winners[cells[labels >= raised[0]]] = labels[labels >= raised[0]]
     filled = np.flatnonzero(counts > 0)
     shades = (np.log(counts[filled]) * ((_SHADES - 1) / np.log(max(counts.max(), 8)))).astype(np.intp)
-    palette, pixels = np.stack([_ramp(colour) for colour in colours]), np.zeros(_SIDE**2, np.uint32)
+    palette, pixels = np.stack([_ramp(colour, on_dark) for colour in colours]), np.zeros(_SIDE**2, np.uint32)
     pixels[filled] = palette[winners[filled], shades]
     for rare in colouring.rare:
         rare = rare[inside[rare]]
@@ -108,7 +108,7 @@ def gate_layers(placed: Placed, tree: Tree) -> list[Layer]:
         population = tree.populations[identity]
         if not len(points := outlines.outline(population.gate, placed.scales, fineness=6)):
             continue
-        lines.append(Line(*points.T, "ink", width=1, dashed=population.gate.outside))
+        lines.append(Line(points[:, 0], points[:, 1], "ink", width=1, dashed=population.gate.outside))
         (left, bottom), (right, top) = points.clip(0, 1).min(axis=0), points.clip(0, 1).max(axis=0)
         name, percent = population.gate.name, tree.percent(identity)
         text = f"{name if len(name) < 20 else name[:18] + '…'} {percent or 0:.3g} %"
@@ -147,9 +147,10 @@ def _histograms(cells: Array, labels: Array, colours: Sequence[str]) -> list[Lay
 
 
 @lru_cache(maxsize=64)
-def _ramp(colour: str) -> Array:
-    """Packed RGBA from sparse to dense: first more opaque, then darker."""
+def _ramp(colour: str, on_dark: bool) -> Array:
+    """Packed RGBA from sparse to dense: first more opaque, then further from the background."""
     share = np.linspace(0, 1, _SHADES)
-    rgb = np.frombuffer(bytes.fromhex(colour[1:]), np.uint8) * np.interp(share, [0.5, 1], [1, 0.55])[:, None]
+    rgb = np.frombuffer(bytes.fromhex(colour[1:]), np.uint8).astype(float)
+    rgb = rgb + (255 * on_dark - rgb) * np.interp(share, [0.5, 1], [0, 0.55])[:, None]
     rgba = np.c_[rgb, np.interp(share, [0, 0.5], [110, 255])].astype(np.uint8)
-    return rgba.view(np.uint32)[:, 0]
+    return np.asarray(rgba.view(np.uint32)[:, 0])

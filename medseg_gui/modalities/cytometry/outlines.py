@@ -166,11 +166,11 @@ def _dragged_boxes(
 
 def _corners(box: Box) -> list[tuple[int | None, ...]]:
     """For each handle, the end of each of the two intervals that it moves, if any."""
-    sides = (
-        [side for side in (0, 1) if interval[side] is not None] or [None]
+    sides: list[list[int | None]] = [
+        [side for side in (0, 1) if interval[side] is not None]
         for interval in [*box.intervals, (None, None)][:2]
-    )
-    return list(product(*sides))
+    ]
+    return list(product(*(each or [None] for each in sides)))
 
 
 def _semi_axes(shape: Ellipsoid) -> Array:

@@ -114,14 +114,14 @@ def _notices(result: Result) -> list[Notice]:
     if result.mrd and result.annotations.sign_off and not result.signed:
         notices.insert(0, Notice("The sign-off is cleared: what it rested on has changed since.", "warning"))
     if (compensation := tree.panel.compensation).problem:
-        text = f"Not compensated: {compensation.source} {compensation.problem}. Correct it, or switch Compensate off."
+        text = f"Not compensated: {compensation.source} {compensation.problem}. Correct or replace it."
         notices.insert(0, Notice(text, "error"))
     if settings.compensation and tree.imported.matrix and settings.compensate:
         notices.append(
             Notice("The CSV's matrix is not used: imported gates keep their workspace's.", "warning")
         )
     if result.data_sets > 1:
-        text = f"This is data set {settings.data_set} of {result.data_sets}. Data set (--data-set) chooses another."
+        text = f"This is data set {settings.data_set} of {result.data_sets}. --data-set chooses another."
         notices.append(Notice(text))
     return notices
 

@@ -72,7 +72,7 @@ def quick_forward(scale: Scale, values: Array) -> Array:
 
 
 def bounded(scale: Scale, places: Array) -> Array:
-    return places if scale.bounds == (None, None) else places.clip(*scale.bounds)
+    return places if scale.bounds == (None, None) else np.clip(places, scale.bounds[0], scale.bounds[1])
 
 
 def is_valid(scale: Scale) -> bool:

@@ -42,8 +42,8 @@ def sheet_of(tree: Tree, annotations: Annotations, leading: Sequence[Plot] = ())
     gates: dict[Plot, list[str]] = {}
     for each in tree.populations.values():
         if each.step and each.step.dimensions:
-            key = _unscaled(each.gate.parent, each.step.dimensions)
-            steps.setdefault(key, _unscaled(each.gate.parent, each.gate.dimensions))
+            key = unscaled(each.gate.parent, each.step.dimensions)
+            steps.setdefault(key, unscaled(each.gate.parent, each.gate.dimensions))
             gates.setdefault(key, []).append(each.gate.id)
     plots = _fitted(leading, tree) | {key: plot for key, plot in steps.items() if key not in listed} | listed
     chosen, placed = dict(annotations.scales), []
@@ -160,7 +160,7 @@ def _first_axes(sample: Sample) -> list[tuple[Channel, ...]]:
     return [*found, (stains[0],)]
 
 
-def _unscaled(population: str, dimensions: Sequence[Dimension]) -> Plot:
+def unscaled(population: str, dimensions: Sequence[Dimension]) -> Plot:
     return Plot(population, tuple(replace(dimension, scale=Scale()) for dimension in dimensions[:2]))
 
 
@@ -170,7 +170,7 @@ def _fitted(plots: Sequence[Plot], tree: Tree) -> dict[Plot, Plot]:
     for plot in plots:
         try:
             if plot.population in tree.counts:
-                found[_unscaled(plot.population, [tree.panel.fit(axis) for axis in plot.axes])] = plot
+                found[unscaled(plot.population, [tree.panel.fit(axis) for axis in plot.axes])] = plot
         except Misfit:
             continue
     return found

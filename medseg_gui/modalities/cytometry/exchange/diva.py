@@ -125,6 +125,6 @@ def _undo_exchanged_pulses(imported: Imported, sample: Sample) -> None:
     if checked and not agrees(imported.gates, checked) and agrees(other, checked):
         imported.gates = other
         imported.warnings.append(
-            "The file has its height (-H) and width (-W) columns exchanged: Diva's counts are only met that way. "
+            "Diva's counts show that the file has its height (-H) and width (-W) columns exchanged. "
             f"The other column is used for: {', '.join(gate.name for gate in changed)}."
         )

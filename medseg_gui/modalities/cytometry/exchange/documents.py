@@ -54,8 +54,8 @@ class Imported:
             return matching[0]
         if len(every) != 1:
             raise UserError(
-                f"{len(matching) or 'none'} of its {len(every)} gated samples match this file by name or event "
-                "count. Open a file that it does hold and export those gates as Gating-ML.",
+                f"{len(matching) or 'none'} of its {len(every)} gated samples match this file by name or "
+                "event count. Open a file that it does hold and export those gates as Gating-ML.",
                 path,
             )
         self.warnings.append(

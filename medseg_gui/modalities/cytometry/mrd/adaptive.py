@@ -20,9 +20,10 @@ _PRIOR_EVENTS = 10
 """How many events' worth a cluster's starting shape counts for."""
 _SAME = 0.5
 """Clusters closer than this Bhattacharyya distance are one population."""
-_LEAST_EVIDENCE = 35
+_LEAST_EVIDENCE = 22
 """The log likelihood that a cluster must add to be kept."""
 _NEIGHBOURS = 8
+_ROUNDS, _CLOSER_ROUNDS = 5, 4
 _FEWEST_BORDERED = 20
 
 
@@ -62,9 +63,9 @@ def fit(events: Array, model: Model, progress: Progress) -> Fit:
     )
     rarities = _rarities(events, clusters, model, progress.part(0.1, 0.3))
     enriched = _enriched(events, rarities, 1)
-    clusters = _adapted(*enriched, model, progress.part(0.3, 0.6), rounds=5)
+    clusters = _adapted(*enriched, model, progress.part(0.3, 0.6), rounds=_ROUNDS)
     terms, weights = _enriched(events, rarities, _CLOSER)
-    for _ in progress.part(0.6, 0.8).each(range(2), "Fitting the sample"):
+    for _ in progress.part(0.6, 0.8).each(range(_CLOSER_ROUNDS), "Fitting the sample"):
         clusters = _pruned(_merged(_refitted(clusters, terms, weights, 5)), terms, weights)
     clusters = _refitted(clusters, terms, weights, 5)
     verdicts = np.r_[model.judge.probability(clusters)[:-1], 0]
@@ -96,10 +97,9 @@ def _enriched(events: Array, rarities: Array, effort: int) -> tuple[Array, Array
 def _adapted(terms: Array, weights: Array, model: Model, progress: Progress, rounds: int) -> Mixture:
     stray = model.stray.weighted(np.array([0.001 * weights.sum()]))
     some = evenly(len(weights), 2000)
-    _, seeds = _frozen(
-        terms[:, some], weights[some] * (len(weights) / len(some)), model.components.mixture, _SEEDS
-    )
-    clusters = Mixture.joined([seeds, stray])
+    # Rare events count as much as common ones in the choice of seeds.
+    _, seeds = _frozen(terms[:, some], np.ones(len(some), np.float32), model.components.mixture, _SEEDS)
+    clusters = Mixture.joined([seeds.weighted(seeds.shares(terms)[0] @ weights), stray])
     for number in progress.each(range(rounds), "Fitting the sample"):
         if 0 < number < rounds - 1:
             clusters = _with_new_cluster(clusters, terms, weights, model)

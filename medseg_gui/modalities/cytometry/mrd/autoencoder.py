@@ -45,7 +45,7 @@ class Network:
 
 
 def train(rows: Array, is_blast: Array, progress: Progress) -> Network:
-    """Each encoder layer first learns, with a decoder of its own, to reproduce its input. `rows` is (events, channels)."""
+    """Each encoder layer first learns to reproduce its input. `rows` is (events, channels)."""
     random, mean, spread = np.random.default_rng(0), rows.mean(axis=0), rows.std(axis=0) + 1e-6
     inputs = codes = (rows - mean) / spread
     layers: list[_Layer] = []

@@ -24,7 +24,7 @@ class Clusters:
 
     @classmethod
     def of(cls, markers: Sequence[str], events: Array, inside: Array) -> "Clusters":
-        """`events` are those that `inside` picks from the file. A second fit favours what the first left out."""
+        """`events` are those that `inside` picks. A second fit favours what the first left out."""
         chosen = evenly(events.shape[1], _ORDINARY)
         rough = mixtures.fit(events[:, chosen], _COMPONENTS // 2, rounds=10)
         densities = np.concatenate([rough.shares(terms)[1] for terms in mixtures.in_blocks(events)])

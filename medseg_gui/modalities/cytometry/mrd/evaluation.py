@@ -6,9 +6,9 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
-from medseg_gui.core.figure import Axis, Figure, Line, Points
+from medseg_gui.core.figure import Axis, Figure, Layer, Line, Points
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.report import Metric, Notice, Report, Summary, Table
+from medseg_gui.core.report import Block, Metric, Notice, Report, Summary, Table
 from medseg_gui.modalities.cytometry.mrd import finding, review
 from medseg_gui.modalities.cytometry.mrd.library import TARGET, Entry, Library
 from medseg_gui.modalities.cytometry.mrd.mixtures import Mixture
@@ -34,7 +34,7 @@ class Trial:
 def simulate(
     entry: Entry, channels: tuple[str, ...], events: int, blasts: int | None, seed: int
 ) -> tuple[Array, Array]:
-    """Shuffled events from one sample's mixtures, and which are blasts: this many, or with None its own share."""
+    """Events from one sample's mixtures, and which are blasts: this many, or with None its own share."""
     random, target = np.random.default_rng(seed), entry.groups.get(TARGET)
     if blasts is None:
         blasts = (
@@ -105,7 +105,7 @@ def report_on(found: list[Trial], settings: Settings) -> Report:
             Notice(f"Simulated: {_EVENTS:,} events drawn from the mixtures of each sample that was left out.")
         ],
     )
-    blocks = [*(_figure(method, own) for method, own in methods.items()), overview, samples]
+    blocks: list[Block] = [*(_figure(method, own) for method, own in methods.items()), overview, samples]
     return Report(
         "Evaluation of the library",
         summary,
@@ -133,5 +133,8 @@ def _figure(method: str, own: list[Trial]) -> Figure:
     true, predicted = np.log10(np.array([(each.true, each.predicted) for each in own]).T + 1)
     ticks = [(float(np.log10(count + 1)), f"{count:,}") for count in (0, 10, 100, 1000, 10_000)]
     x, y = (Axis(f"{name} blasts", "events", (-0.2, 4.9), ticks) for name in ("True", "Predicted"))
-    layers = [Line([0, 4.9], [0, 4.9], "muted", dashed=True), Points(true, predicted, opacity=0.6)]
+    layers: list[Layer] = [
+        Line([0, 4.9], [0, 4.9], "muted", dashed=True),
+        Points(true, predicted, opacity=0.6),
+    ]
     return Figure(_TITLES[method], x, y, layers, columns=2, aspect=0.9)

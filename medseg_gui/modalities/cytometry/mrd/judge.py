@@ -48,7 +48,7 @@ class Judge:
         return np.asarray(1 / (1 + np.exp(-_STEEPNESS * (self.score(clusters) - _EVEN_SCORE))))
 
     def atypical(self, clusters: Mixture) -> tuple[Array, Array]:
-        """Of the tight clusters that are not the target: those too like it to pass over, and those like nothing."""
+        """Of the tight clusters short of the target: those too like it to ignore, and those like nothing."""
         library, score, stains = self.components, self.score(clusters), self.components.antibodies
         tight = clusters.log_volumes <= np.percentile(library.mixture.log_volumes[library.is_target], 80)
         suspect = tight & (score < _EVEN_SCORE) & ~self._harmless(clusters)
@@ -61,7 +61,7 @@ class Judge:
         return suspect & akin, suspect & (distance > _FOREIGN)
 
     def _harmless(self, clusters: Mixture) -> Array:
-        """Plasma cells and unspecific staining, which a library's few components hide, unless they are its target."""
+        """Plasma cells and unspecific staining, which libraries lump in, unless they are the target."""
         library = self.components.mixture.taking(self.components.is_target)
         found = np.zeros(len(clusters), bool)
         for test in (self._plasma_cells, self._in_line):
@@ -72,9 +72,8 @@ class Judge:
         levels = dict(zip(self.components.channels, clusters.means.T, strict=True))
         if not set(_PLASMA_CELLS) <= set(levels):
             return np.zeros(len(clusters), bool)
-        return np.all(
-            [(low < levels[m]) & (levels[m] < high) for m, (low, high) in _PLASMA_CELLS.items()], axis=0
-        )
+        within = [(low < levels[m]) & (levels[m] < high) for m, (low, high) in _PLASMA_CELLS.items()]
+        return np.asarray(np.all(within, axis=0))
 
     def _in_line(self, clusters: Mixture) -> Array:
         if len(stains := self.components.antibodies) < 5:

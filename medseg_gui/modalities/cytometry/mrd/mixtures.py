@@ -68,7 +68,8 @@ class Mixture:
         )
         first, second = np.triu_indices(means.shape[1])
         square = precisions[:, first, second] * np.where(first == second, -0.5, -1)
-        return np.c_[constant - means.shape[1] * np.log(2 * np.pi) / 2, linear, square].astype(np.float32)
+        constant -= means.shape[1] * np.log(2 * np.pi) / 2
+        return np.asarray(np.c_[constant, linear, square], np.float32)
 
     def shares(self, terms: Array) -> tuple[Array, Array]:
         """From `products`: each component's share of each event, and each event's log density."""

@@ -28,7 +28,9 @@ def instability(sample: Sample) -> str:
         len(np.unique(times)) > 4 * _SLICES
         and (odd := (lengths > _SLOWEST * usual) | (lengths < usual / _SLOWEST)).any()
     ):
-        return f"the event rate departs over threefold from the usual for {100 * odd.sum() / _SLICES:.0f} % of the events"
+        return (
+            f"{100 * odd.sum() / _SLICES:.0f} % of the events came over threefold faster or slower than usual"
+        )
     if size:
         sizes = np.nan_to_num(sample.values[sample.rows[size.name]])
         middles = np.array([np.median(part) for part in np.array_split(sizes, _SLICES)])

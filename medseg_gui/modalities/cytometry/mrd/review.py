@@ -15,7 +15,7 @@ from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.mrd.units import SPAN, in_units, scale_of
 from medseg_gui.modalities.cytometry.sample import Channel, evenly
 from medseg_gui.modalities.cytometry.shapes import contains
-from medseg_gui.modalities.cytometry.sheet import plot_of
+from medseg_gui.modalities.cytometry.sheet import plot_of, unscaled
 from medseg_gui.modalities.cytometry.tree import Tree
 
 _USUAL_PAIRS = (("CD45", "CD10"), ("CD20", "CD34"), ("CD38", "CD10"))
@@ -38,7 +38,7 @@ def is_compared(assessment: Assessment) -> bool:
 
 
 def colouring(tree: Tree, assessment: Assessment, cluster: int | None = None) -> Colouring:
-    """`tree` may be a preview in mid-drag: the manual gate follows it. Unmarked clusters each have a colour."""
+    """`tree` may be a preview in mid-drag: the manual gate follows. Clusters yet to mark have colours."""
     if assessment.clusters and (cluster is not None or not legend(assessment)):
         labels = _in_step(tree, assessment.clusters.labels)
         shown = range(len(assessment.clusters.centres)) if cluster is None else [cluster]
@@ -64,7 +64,7 @@ def scores(found: Array, true: Array) -> tuple[float | None, float | None, float
 
 
 def plots(tree: Tree, assessment: Assessment) -> list[Plot]:
-    """First the two markers that best separate the disputed events, then the usual pairs."""
+    """First the two markers that best separate the disputed events, the manual gate, the usual pairs."""
     kinds = _kinds(tree, assessment)
     marked, cells = np.any(kinds, axis=0), cleanup.innermost(tree, cleanup.B_CELLS)
     if np.count_nonzero(marked & ~tree.members(cells)) > 0.2 * np.count_nonzero(marked):
@@ -78,16 +78,18 @@ def plots(tree: Tree, assessment: Assessment) -> list[Plot]:
     pairs += [
         [channel for each in pair if (channel := assessment.matching.channel(each))] for pair in _USUAL_PAIRS
     ]
-    distinct = {frozenset(pair): pair for pair in reversed(pairs) if len(pair) == 2}
-    return [
-        plot_of(tree.panel, cells, [each.name for each in pair])
-        for pair in pairs
-        if distinct.get(frozenset(pair)) is pair
-    ]
+    found = [plot_of(tree.panel, cells, [each.name for each in pair]) for pair in pairs if len(pair) == 2]
+    if (
+        assessment.manual
+        and (manual := tree.populations.get(assessment.manual_gate))
+        and manual.gate.dimensions
+    ):
+        found.insert(1, unscaled(manual.gate.parent, manual.gate.dimensions))
+    return found
 
 
 def as_gates(tree: Tree, assessment: Assessment) -> list[tuple[Polygon, tuple[Dimension, ...]]]:
-    """Polygons, each inside the last and the first inside the intact cells, that best hold the automatic blasts."""
+    """Nested polygons, the first inside the intact cells, that best hold the automatic blasts."""
     wanted, inside = assessment.automatic.blasts, tree.members(cleanup.innermost(tree, cleanup.INTACT))
     groups = np.flatnonzero(wanted), np.flatnonzero(inside & ~wanted)
     samples = [
@@ -98,7 +100,8 @@ def as_gates(tree: Tree, assessment: Assessment) -> list[tuple[Polygon, tuple[Di
     )
     events, channels = np.concatenate(samples), _channels(assessment)
     is_blast, places = wanted[events], in_units(tree.panel, channels, events) / SPAN
-    kept, best, steps = np.ones(len(events), bool), 0.0, []
+    kept, best = np.ones(len(events), bool), 0.0
+    steps: list[tuple[Polygon, tuple[Dimension, ...]]] = []
     hulls = {pair: _hull(places[list(pair)][:, is_blast]) for pair in combinations(range(len(channels)), 2)}
     held = {pair: contains(hull, [Scale()] * 2, list(places[list(pair)])) for pair, hull in hulls.items()}
     while held and len(steps) < _MOST_STEPS:

@@ -12,7 +12,7 @@ from medseg_gui.modalities.cytometry.tree import Tree
 
 
 def basis_of(tree: Tree, assessment: Assessment, settings: Settings, annotations: Annotations) -> str:
-    """A hash of the files, gates, compensation and choices behind a result, and of the result. Not of the display."""
+    """A hash of a result and of the files, gates, compensation and choices behind it."""
     parts = [
         [fingerprint(path) for path in (tree.sample.path, settings.library) if path],
         [[gate.id, gate.parent, gate.shape, gate.dimensions, gate.outside] for gate in tree.gates],

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from medseg_gui.core.figure import Points
-from medseg_gui.core.report import Block, Metric
+from medseg_gui.core.figure import AGREED, AUTOMATIC, DISPUTED, USER, Figure, Text
+from medseg_gui.core.report import Block, Metric, Notice
 from medseg_gui.modalities.cytometry import figures
 from medseg_gui.modalities.cytometry.mrd import review
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
@@ -14,6 +14,7 @@ from medseg_gui.modalities.cytometry.sheet import sheet_of
 from medseg_gui.modalities.cytometry.tree import Tree
 
 _PLOTS_ON_PAGE = 8
+_COLOUR_NAMES = {AGREED: "Green", USER: "Orange", AUTOMATIC: "Blue", DISPUTED: "Pink"}
 
 
 def metrics(assessment: Assessment, settings: Settings, signed: SignOff | None) -> list[Metric]:
@@ -89,13 +90,22 @@ def page(tree: Tree, assessment: Assessment, annotations: Annotations) -> list[B
     leading, colouring = review.plots(tree, assessment), review.colouring(tree, assessment)
     sheet = sheet_of(tree, annotations, leading)
     automatic = [each for each in sheet if any(tree.populations[key].gate.is_automatic for key in each.gates)]
-    manual = [each for each in sheet if assessment.manual_gate in each.gates]
-    shown = list(dict.fromkeys([*automatic, *manual, *sheet[: len(leading)]]))[:_PLOTS_ON_PAGE]
-    plots = [replace(figures.figure(each, colouring), columns=4, aspect=1.05) for each in shown]
-    key = [Points([], [], colour, name) for name, colour in review.legend(assessment).items()]
-    if plots:
-        plots[-1] = replace(plots[-1], layers=[*plots[-1].layers, *key])
-    return [*plots]
+    shown = list(dict.fromkeys([*automatic, *sheet[: len(leading)]]))[:_PLOTS_ON_PAGE]
+    key = ", ".join(
+        f"{_COLOUR_NAMES[colour]}: {name.lower()}" for name, colour in review.legend(assessment).items()
+    )
+    return [*(_small(figures.figure(each, colouring)) for each in shown), Notice(key)]
+
+
+def _small(figure: Figure) -> Figure:
+    """A quarter of a page wide: a lone gate's label becomes the title, and axes name only their marker."""
+    labels = [layer.text for layer in figure.layers if isinstance(layer, Text)]
+    x, y = (replace(axis, label=axis.label.partition(" · ")[0]) for axis in (figure.x, figure.y))
+    if len(labels) == 1:
+        figure = replace(
+            figure, title=labels[0], layers=[each for each in figure.layers if not isinstance(each, Text)]
+        )
+    return replace(figure, x=x, y=y, columns=4)
 
 
 def _values(statement: Statement) -> dict[str, Any]:
@@ -111,4 +121,5 @@ def _values(statement: Statement) -> dict[str, Any]:
 
 
 def _with_count(statement: Statement) -> str:
-    return f"{statement.text if statement.status is Status.QUANTIFIED else statement.status.value} ({statement.count:,})"
+    text = statement.text if statement.status is Status.QUANTIFIED else statement.status.value
+    return f"{text} ({statement.count:,})"

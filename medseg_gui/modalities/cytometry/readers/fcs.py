@@ -40,7 +40,9 @@ def read(path: Path, data_set: DataSet, described_by: DataSet | None, progress: 
         channels.append(Channel(name, "" if marker == name else marker, top, means[row], linear, decades))
     notices = reading_notices(names, unreadable)
     try:
-        matrix = _spillover(data_set, names) or (described_by and _beckman_spillover(described_by, names))
+        matrix = _spillover(data_set, names)
+        if matrix is None and described_by:
+            matrix = _beckman_spillover(described_by, names)
     except ValueError:
         matrix = None
         notices.append(Notice("The file's spillover matrix is damaged, and was not applied.", "warning"))

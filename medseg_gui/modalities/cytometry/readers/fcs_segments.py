@@ -120,7 +120,7 @@ def _number_format(keywords: dict[str, str], path: Path) -> tuple[tuple[int, ...
     )
     if not (known and order and order in (sorted(order), sorted(order, reverse=True))):
         raise UserError(
-            "its number format ($DATATYPE, $PnB, $BYTEORD) is not one that MedSeg reads. Export it as FCS 3.1.",
+            "its number format ($DATATYPE, $PnB, $BYTEORD) is unknown to MedSeg. Export it as FCS 3.1.",
             path,
         )
     return bits, kinds, order[0] != "1"

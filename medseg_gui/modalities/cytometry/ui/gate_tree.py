@@ -2,7 +2,7 @@
 
 from functools import lru_cache, partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QIcon, QKeyEvent, QPixmap
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
@@ -27,16 +27,16 @@ class GateTree(QTreeWidget):
         for index, text in ((2, "Percentage of the parent"), (3, "Percentage of all events")):
             self.headerItem().setToolTip(index, text)
         self.setAccessibleName("Populations")
-        self.setIndentation(7)
+        self.setIndentation(6)
         self.setRootIsDecorated(False)
         self.setItemsExpandable(False)
         self.setUniformRowHeights(True)
-        self.setStyleSheet(
-            "QTreeView::branch { background: transparent; } QTreeView::item { padding: 2px 0; }"
-        )
+        self.setStyleSheet("QTreeView::item { padding: 2px 0; } QHeaderView::section { padding: 3px 1px; }")
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.header().setStretchLastSection(False)
+        self.header().setMinimumSectionSize(30)
+        self.setIconSize(QSize(9, 9))
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.itemSelectionChanged.connect(self._choose)
         self.itemActivated.connect(lambda item: editor.open_child_plot(item.data(0, _ID)))

@@ -165,7 +165,7 @@ class PlotView(FigureView):
         menu.popup(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter places a gate in the middle of the plot, or closes a polygon. Arrows move the selected gate."""
+        """Enter closes a polygon, or places a gate in the middle. Arrows move the selected gate."""
         key = Qt.Key(event.key())
         if key == Qt.Key.Key_Escape and self._grip:
             self._grip = None

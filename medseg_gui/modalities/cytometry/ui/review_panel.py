@@ -28,7 +28,8 @@ class ReviewPanel(QWidget):
         self._editor = editor
         self._shown_clusters: object = None
         self._legend = row()
-        self.clusters = QTreeWidget(rootIsDecorated=False)
+        self.clusters = QTreeWidget()
+        self.clusters.setRootIsDecorated(False)
         self.clusters.setAccessibleName("Clusters: tick those that are blasts")
         self.clusters.setFixedHeight(130)
         self.name, self.sample_label = (
@@ -150,7 +151,8 @@ class ReviewPanel(QWidget):
             names = distinct([*taken, *["Towards blasts"] * (len(steps) - 1), "Blasts"])[len(taken) :]
             parents = [cleanup.innermost(result.tree, cleanup.INTACT), *identities]
             gates = [
-                Gate(*fields, *step) for *fields, step in zip(identities, names, parents, steps, strict=False)
+                Gate(identity, name, parent, *step)
+                for identity, name, parent, step in zip(identities, names, parents, steps, strict=False)
             ]
             study = editor.host.study.with_annotations(
                 trees.adding(editor.annotations, gates, this_sample_only=True)

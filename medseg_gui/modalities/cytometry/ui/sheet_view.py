@@ -1,4 +1,4 @@
-"""The linked plots. During a drag the dependent ones follow on a part of the events; exact ones come after."""
+"""The linked plots. In a drag the dependent ones follow on a part of the events, then exactly."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
-from medseg_gui.core.figure import Figure, Line, Text
+from medseg_gui.core.figure import Figure, Layer, Line, Text
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.cytometry import figures, outlines, scales
 from medseg_gui.modalities.cytometry.figures import Colouring
@@ -17,6 +17,7 @@ from medseg_gui.modalities.cytometry.sheet import Placed, axis_title, sheet_of
 from medseg_gui.modalities.cytometry.tree import Tree, with_siblings
 from medseg_gui.modalities.cytometry.ui.editor import Editor
 from medseg_gui.modalities.cytometry.ui.plot_view import PlotView
+from medseg_gui.widgets import theme
 from medseg_gui.widgets.parts import STRETCH, column, scrolling
 
 _LEAST_WIDTH = 215
@@ -52,6 +53,7 @@ class SheetView(QWidget):
         self, colour: Callable[[Tree], Colouring], leading: Callable[[Tree], Sequence[Plot]] = lambda _: ()
     ) -> None:
         result, self._colour = self._editor.result, colour
+        on_dark = theme.current() is theme.DARK
         if result is None:
             self._dragged = []
             self._resize_to(0)
@@ -59,7 +61,9 @@ class SheetView(QWidget):
 
         def drawn(tree: Tree, progress: Progress) -> Drawn:
             colouring, plots = colour(tree), sheet_of(tree, result.annotations, leading(tree))
-            return tree, [(placed, figures.figure(placed, colouring)) for placed in progress.each(plots)]
+            return tree, [
+                (placed, figures.figure(placed, colouring, on_dark)) for placed in progress.each(plots)
+            ]
 
         def work(progress: Progress) -> Drawn:
             if len(result.tree.sample) > _SLOW_EVENTS and not self.views:
@@ -164,11 +168,11 @@ class SheetView(QWidget):
         for view in self.views:
             placed = view.placed
             if view is source:
-                events = [layer for layer in view.layers if not isinstance(layer, Line | Text)]
+                events: list[Layer] = [layer for layer in view.layers if not isinstance(layer, Line | Text)]
             elif (
                 changed & set(lineage(before, placed.plot.population)) and not view.visibleRegion().isEmpty()
             ):
-                events = figures.event_layers(placed, colouring)  # type: ignore[assignment]
+                events = figures.event_layers(placed, colouring, theme.current() is theme.DARK)
             else:
                 continue
             gates = {key: tree.populations[key].gate for key in placed.gates}

@@ -1,5 +1,6 @@
 """The sheet with its tools, and the pages beside it."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -25,6 +26,7 @@ from medseg_gui.modalities.cytometry.ui.matrix_editor import MatrixEditor
 from medseg_gui.modalities.cytometry.ui.review_panel import ReviewPanel
 from medseg_gui.modalities.cytometry.ui.samples_page import SamplesPage
 from medseg_gui.modalities.cytometry.ui.sheet_view import SheetView
+from medseg_gui.widgets import theme
 from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, holder, label, row, tooltip
 from medseg_gui.widgets.setting_controls import ComboBox
 from medseg_gui.widgets.table_view import TableView
@@ -87,6 +89,7 @@ class View(ModalityView):
         )
         self.review.cluster_chosen.connect(self._draw)
         editor.selection_changed.connect(self._draw)
+        theme.themes().changed.connect(self._draw)
         self._draw()
 
     @property
@@ -151,7 +154,7 @@ class View(ModalityView):
         self._compensation.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.new_plot = IconButton("chart-scatter-plot", "A new plot of the selected population.", "Plot")
         self.new_plot.clicked.connect(
-            lambda: self.editor.result and self.editor.add_plot(self.editor.selected)
+            partial(self._with_result, lambda _: self.editor.add_plot(self.editor.selected))
         )
         self.export = IconButton(
             "tray-arrow-up", "Export the gates, statistics, a population or the sheet.", "Export"
@@ -164,10 +167,14 @@ class View(ModalityView):
             ("Selected population as FCS…", lambda _: self.editor.export_population(self.editor.selected)),
             ("Sheet as PDF…", self._export_sheet),
         ):
-            menu.addAction(title, lambda action=action: self.editor.result and action(self.editor.result))
+            menu.addAction(title, partial(self._with_result, action))
         line = row(*self.tools.values(), self.new_plot, self.export, spacing=2)
         line.addWidget(self._compensation, 1)
         return line
+
+    def _with_result(self, action: Callable[[Result], object], *_: object) -> None:
+        if self.editor.result:
+            action(self.editor.result)
 
     def _use(self, tool: str = "") -> None:
         for name, tool_button in self.tools.items():
