@@ -1,5 +1,6 @@
 """Residual disease, on events drawn from left-out library patients and on three real marrows."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -67,6 +68,11 @@ def accuracy(folder):
     yield from _simulated()
     for name in ("a.fcs", "b.lmd", "c.fcs"):
         yield from _real(name)
+    yield from _other_targets(folder)
+    yield from _splits()
+
+
+def _splits():
     for method in ("adaptive", "gmm", "svm", "autoencoder"):
         settings = Settings(method=method)
         found = evaluation.trials(open_library(LIBRARY), settings, evaluation.SPLITS, Progress())
@@ -75,7 +81,6 @@ def accuracy(folder):
                 f"Simulated, 11 splits, {name}",
                 ", ".join(f"{key} {value:.3g}" for key, value in scores.items()),
             )
-    yield from _other_targets(folder)
 
 
 def _simulated():
@@ -83,6 +88,7 @@ def _simulated():
     library = open_library(LIBRARY)
     cases = sorted({entry.case for entry in library.entries})
     f1, negatives, spiked = [], [], {10: [], 40: [], 100: [], 1000: []}
+    reviews = Counter()
     for fold in (1, 2, 3):
         left_out = set(cases[fold::4])
         known = Library([entry for entry in library.entries if entry.case not in left_out])
@@ -91,7 +97,10 @@ def _simulated():
                 ([None, *spiked] if TARGET in entry.groups else [0]) if entry.case in left_out else ()
             ):
                 events, true = evaluation.simulate(entry, known.channels, EVENTS, blasts, seed)
-                called = finding.find(known, "adaptive", events, Progress()).probabilities > 0.5
+                found = finding.find(known, "adaptive", events, Progress())
+                called = found.probabilities > 0.5
+                flagged = any(len(each.events) >= (10 if each.strong else 40) for each in found.suspects)
+                reviews[blasts] += flagged and called.sum() < 10
                 if blasts is None:
                     f1.append(review.scores(called, true)[2] or 0)
                 else:
@@ -101,6 +110,7 @@ def _simulated():
         "Simulated, negatives called positive",
         f"{sum(count >= 10 for count in negatives)} of {len(negatives)}",
     )
+    yield "Simulated, atypical though not detected: negatives; 40 blasts", f"{reviews[0]}; {reviews[40]}"
     for blasts, counts in spiked.items():
         error, detected = np.median(np.abs(np.array(counts) - blasts)), np.mean(np.array(counts) >= 10)
         yield (

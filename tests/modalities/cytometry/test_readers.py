@@ -42,7 +42,7 @@ def test_integers_of_any_width_and_order(tmp_path_factory, widths, events, order
     path.write_bytes(
         fcs_head([f"FL{n}" for n in range(len(widths))], events, len(content), keywords) + content
     )
-    assert (read(path).values.T == rows).all()
+    assert (rows == read(path).values.T).all()
 
 
 @given(place=st.integers(0, 500), byte=st.integers(0, 255), kept=st.integers(1, DATA_START + 200))

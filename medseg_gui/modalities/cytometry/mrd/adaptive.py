@@ -15,16 +15,19 @@ from medseg_gui.modalities.cytometry.mrd.mixtures import Mixture, from_shares, i
 from medseg_gui.modalities.cytometry.sample import evenly
 
 _SCOUTED, _ORDINARY, _RAREST, _CLOSER = 1200, 2500, 600, 4
-_SEEDS, _BORDERING = 32, 150
+_SEEDS = 48
+_VOTING, _VOTERS = 150, 4000
+"""Frozen components that give a second opinion, and the events that their weights are fitted to."""
+_EVEN_SCORE, _SECOND_OPINION, _STEEPNESS = 0.5, 0.3, 25
 _PRIOR_EVENTS = 10
 """How many events' worth a cluster's starting shape counts for."""
-_SAME = 0.5
+_SAME = 0.7
 """Clusters closer than this Bhattacharyya distance are one population."""
-_LEAST_EVIDENCE = 22
+_LEAST_EVIDENCE = 18
 """The log likelihood that a cluster must add to be kept."""
 _NEIGHBOURS = 8
-_ROUNDS, _CLOSER_ROUNDS = 5, 4
-_FEWEST_BORDERED = 20
+_ROUNDS, _CLOSER_ROUNDS = 5, 2
+_FEWEST_BORDERED, _FRINGE_SCORE = 60, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +71,23 @@ def fit(events: Array, model: Model, progress: Progress) -> Fit:
     for _ in progress.part(0.6, 0.8).each(range(_CLOSER_ROUNDS), "Fitting the sample"):
         clusters = _pruned(_merged(_refitted(clusters, terms, weights, 5)), terms, weights)
     clusters = _refitted(clusters, terms, weights, 5)
-    verdicts = np.r_[model.judge.probability(clusters)[:-1], 0]
     progress.update(0.8, "Classifying events")
-    return Fit(
-        clusters, verdicts, _bordered(events, clusters.probability(events, verdicts), *enriched, model)
-    )
+    scores = np.r_[model.judge.score(clusters)[:-1], 0]
+    if scores.max() < _EVEN_SCORE - _SECOND_OPINION / 2:
+        return Fit(clusters, np.zeros(len(clusters)), np.zeros(events.shape[1], np.float32))
+    some = evenly(len(enriched[1]), _VOTERS)
+    kept, frozen = _frozen(enriched[0][:, some], enriched[1][some], model.components.mixture, _VOTING)
+    is_target, shares = model.components.is_target[kept], clusters.shares(terms)[0] * weights
+    support = shares @ (is_target.astype(np.float32) @ frozen.shares(terms)[0]) / (shares.sum(axis=1) + 1e-20)
+    verdicts = 1 / (1 + np.exp(-_STEEPNESS * (scores + _SECOND_OPINION * (support - 0.5) - _EVEN_SCORE)))
+    found = clusters.weights * verdicts
+    if found.sum() < _FEWEST_BORDERED or np.average(support, weights=found) < 0.5:
+        return Fit(clusters, verdicts, clusters.probability(events, verdicts))
+    # The population may shade into normal cells. Its border goes where the library's experts drew theirs.
+    probabilities = clusters.probability(events, np.maximum(verdicts, scores > _FRINGE_SCORE))
+    near = np.flatnonzero(probabilities > 0.01)
+    probabilities[near] = np.minimum(probabilities[near], frozen.probability(events[:, near], is_target))
+    return Fit(clusters, verdicts, probabilities)
 
 
 def _rarities(events: Array, rough: Mixture, model: Model, progress: Progress) -> Array:
@@ -118,22 +133,6 @@ def _frozen(terms: Array, weights: Array, library: Mixture, number: int) -> tupl
             best = np.argsort(-(mix * (shares @ (1 / (mix @ shares + 1e-20)))))[: max(number, len(mix) // 3)]
             kept, mix, shares = kept[best], mix[best], shares[best]
     return kept, library.taking(kept).weighted(mix)
-
-
-def _bordered(events: Array, probabilities: Array, terms: Array, weights: Array, model: Model) -> Array:
-    """Where a population shades into normal cells, its border goes where the library's experts drew theirs.
-
-    That is, where the frozen components put it, unless they disown the population as a whole.
-    """
-    candidates = np.flatnonzero(probabilities > 0.01)
-    if probabilities[candidates].sum() < _FEWEST_BORDERED:
-        return probabilities
-    some = evenly(len(weights), 3000)
-    kept, frozen = _frozen(terms[:, some], weights[some], model.components.mixture, _BORDERING)
-    votes = frozen.probability(events[:, candidates], model.components.is_target[kept])
-    if np.average(votes, weights=probabilities[candidates]) > 0.5:
-        probabilities[candidates] = np.minimum(probabilities[candidates], votes)
-    return probabilities
 
 
 def _refitted(clusters: Mixture, terms: Array, weights: Array, steps: int) -> Mixture:

@@ -66,7 +66,7 @@ def assess(tree: Tree, settings: Settings, annotations: Annotations, progress: P
     counted = tree.members(_denominator(tree, settings))
     total = int(np.count_nonzero(counted))
 
-    def answer(source: str, blasts: Array, atypical: bool = False) -> Answer:
+    def answer(source: str, blasts: Array, atypical: int = 0) -> Answer:
         # Blasts that a gate holds outside the denominator are cells all the same.
         sizes = int(np.count_nonzero(blasts)), int(np.count_nonzero(blasts | counted))
         return Answer(source, blasts, Statement.of(*sizes, settings, atypical))
@@ -88,7 +88,9 @@ def assess(tree: Tree, settings: Settings, annotations: Annotations, progress: P
             found.manual = answer("manual gate", tree.members(found.manual_gate))
         if library:
             blasts = _from_library(found, tree, library, settings, progress)
-            found.automatic = answer("library", blasts, found.atypical is not None)
+            found.automatic = answer(
+                "library", blasts, 0 if found.atypical is None else int(found.atypical.sum())
+            )
         else:
             found.automatic = answer("marked clusters", _from_clusters(found, tree, annotations))
     except Withheld as reason:
@@ -151,7 +153,9 @@ def _from_library(
     channels = [channel for marker in library.channels if (channel := found.matching.channel(marker))]
     matrix = compensation.applied
     if matrix is None or np.count_nonzero(matrix.rows) == len(matrix.rows):
-        if spill := quality.visible_spillover(sample, [each for each in channels if not each.linear]):
+        if spill := quality.visible_spillover(
+            sample, [each for each in sample.channels if each.marker and not each.linear]
+        ):
             raise Withheld(f"the sample is not compensated ({spill})")
         if compensation.source == NO_MATRIX and sample.keywords:
             found.notices.append(
@@ -170,11 +174,10 @@ def _from_library(
     inside, blasts = tree.members(intact), np.zeros(len(sample), bool)
     blasts[inside] = result.probabilities > settings.threshold
     limits = settings.quantification_limit, settings.detection_limit
-    if suspects := [
-        each.events for each in result.suspects if len(each.events) >= limits[each.resembles_target]
-    ]:
+    if suspects := [each.events for each in result.suspects if len(each.events) >= limits[each.strong]]:
         found.atypical = np.zeros(len(sample), bool)
         found.atypical[np.flatnonzero(inside)[np.concatenate(suspects)]] = True
+        found.atypical &= ~blasts
         text = f"An atypical population of {found.atypical.sum():,} events is not counted. Review it."
         found.notices.append(Notice(text, "warning"))
     found.borderline = result.borderline

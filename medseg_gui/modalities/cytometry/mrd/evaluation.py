@@ -16,7 +16,7 @@ from medseg_gui.modalities.cytometry.settings import METHODS, Settings
 
 SPLITS = 11
 _TESTED = 16 / 200  # As in the paper.
-_EVENTS = 50_000
+_EVENTS = 20_000
 _TITLES = METHODS | {finding.SWAPPED: "Mixtures, 2 and 10 swapped"}
 
 

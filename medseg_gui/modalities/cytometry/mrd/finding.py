@@ -22,7 +22,8 @@ class Suspect:
     """An atypical cluster."""
 
     events: Array
-    resembles_target: bool
+    strong: bool
+    """A strong suspect matters from the detection limit on, a weak one from the quantification limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +40,13 @@ def find(library: Library, method: str, events: Array, progress: Progress) -> Fi
         return Finding(_classifier(library, method, progress.part(0, 0.6))(events, progress.part(0.6, 1)))
     model = _model(library)
     fit = adaptive.fit(events, model, progress)
-    akin, foreign = model.judge.atypical(fit.clusters)
+    strong, weak = model.judge.atypical(fit.clusters)
     suspects = [
         Suspect(
-            np.flatnonzero(fit.clusters.probability(events, np.arange(len(akin)) == each) > 0.5),
-            bool(akin[each]),
+            np.flatnonzero(fit.clusters.probability(events, np.arange(len(strong)) == each) > 0.5),
+            bool(strong[each]),
         )
-        for each in np.flatnonzero((akin | foreign)[:-1])
+        for each in np.flatnonzero(((strong | weak) & (fit.verdicts < 0.5))[:-1])
     ]
     return Finding(fit.probabilities, suspects, bool((np.abs(fit.verdicts - 0.5) < 0.47).any()))
 

@@ -11,8 +11,7 @@ from medseg_gui.modalities.cytometry.sample import evenly
 
 _SPREAD_WEIGHT, _KERNEL, _RIDGE = 0.6, 0.15, 0.1
 _LANDMARKS = 300  # Of each class.
-_EVEN_SCORE, _STEEPNESS = 0.58, 25
-_UNSURE_SCORE, _AKIN_SCORE = 0.42, 0.17
+_LIKELY, _UNSURE, _AKIN = 0.52, 0.33, 0.17
 _UNFAMILIAR, _FOREIGN = 0.8, 1.5
 """Distances from the library's other cells, over the antibodies, in its units."""
 _IN_LINE = 0.7
@@ -44,21 +43,16 @@ class Judge:
             _likeness(_features(clusters), self.landmarks) @ self.weights * ~self._harmless(clusters)
         )
 
-    def probability(self, clusters: Mixture) -> Array:
-        return np.asarray(1 / (1 + np.exp(-_STEEPNESS * (self.score(clusters) - _EVEN_SCORE))))
-
     def atypical(self, clusters: Mixture) -> tuple[Array, Array]:
-        """Of the tight clusters short of the target: those too like it to ignore, and those like nothing."""
+        """The clusters that it would be unsafe to pass over: the strong suspects, and the weak ones."""
         library, score, stains = self.components, self.score(clusters), self.components.antibodies
-        tight = clusters.log_volumes <= np.percentile(library.mixture.log_volumes[library.is_target], 80)
-        suspect = tight & (score < _EVEN_SCORE) & ~self._harmless(clusters)
+        limits = np.percentile(library.mixture.log_volumes[library.is_target], [50, 80])
+        tight, compact = (clusters.log_volumes <= limits[:, None]) & ~self._harmless(clusters)
         others = library.mixture.means[~library.is_target]
         distances = np.linalg.norm(clusters.means[:, None, stains] - others[:, stains], axis=2)
-        distance = np.sort(distances, axis=1)[
-            :, min(2, len(others) // 20)
-        ]  # One oddity must not vouch for it.
-        akin = (score > _UNSURE_SCORE) | ((score > _AKIN_SCORE) & (distance > _UNFAMILIAR))
-        return suspect & akin, suspect & (distance > _FOREIGN)
+        distance = np.sort(distances, axis=1)[:, min(2, len(others) // 20)]  # One oddity vouches for nothing.
+        strong = (compact & (score > _LIKELY)) | (tight & (score > _AKIN) & (distance > _UNFAMILIAR))
+        return strong, (tight & (score > _UNSURE)) | (compact & (distance > _FOREIGN))
 
     def _harmless(self, clusters: Mixture) -> Array:
         """Plasma cells and unspecific staining, which libraries lump in, unless they are the target."""

@@ -28,12 +28,14 @@ class Statement:
     text: str
 
     @classmethod
-    def of(cls, count: int, denominator: int, settings: Settings, atypical: bool = False) -> "Statement":
-        if count >= max(settings.quantification_limit, settings.detection_limit):
-            return cls(Status.QUANTIFIED, count, denominator, percentage(100 * count / denominator))
+    def of(cls, count: int, denominator: int, settings: Settings, atypical: int = 0) -> "Statement":
+        """`atypical` events are not counted. Where they outnumber the blasts, the statement says so."""
         if count >= settings.detection_limit:
-            status = Status.UNQUANTIFIABLE
-        elif atypical:
+            status, text = Status.UNQUANTIFIABLE, str(Status.UNQUANTIFIABLE)
+            if count >= settings.quantification_limit:
+                status, text = Status.QUANTIFIED, percentage(100 * count / denominator)
+            return cls(status, count, denominator, text + f"; {Status.ATYPICAL}" * (atypical > count))
+        if atypical:
             status = Status.ATYPICAL
         elif denominator < max(settings.required_cells, settings.detection_limit):
             status = Status.INSUFFICIENT
