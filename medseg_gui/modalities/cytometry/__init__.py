@@ -15,13 +15,14 @@ from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 
 FCS_SUFFIXES = (".fcs", ".lmd")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz")
+_CHANNEL_NAMES = rb"(?i)\b[FS]SC\b|\b[FS]S (INT|LIN)|(\bCD\d.*){3}|\bFL\d.*\bFL\d|\w-A\b.*\w-A\b"
 
 
 def recognise(path: Path) -> Fit:
     if re.match(rb"FCS\d\.\d", sniff.head(path, 6)):
         return Fit.LIKELY
     if path.name.lower().endswith(_TABLE_SUFFIXES) and not attaches(path):
-        named = re.search(rb"(?i)\b[FS]SC\b|\b[FS]S (INT|LIN)|(\bCD\d.*){3}", _text_head(path))
+        named = re.search(_CHANNEL_NAMES, _text_head(path))
         return Fit.POSSIBLE if named else Fit.NONE
     return Fit.NAME_ONLY if path.suffix.lower() in FCS_SUFFIXES else Fit.NONE
 

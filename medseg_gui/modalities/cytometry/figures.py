@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.figure import Axis, Band, Figure, Layer, Line, Picture, Text
+from medseg_gui.core.figure import AUTOMATIC, Axis, Band, Figure, Layer, Line, Picture, Text
 from medseg_gui.modalities.cytometry import outlines
 from medseg_gui.modalities.cytometry.compensation import values_of
 from medseg_gui.modalities.cytometry.gating import UNGATED, lineage
@@ -18,6 +18,7 @@ from medseg_gui.modalities.cytometry.tree import Tree
 _SIDE, _BARS = 200, 128
 _MOST_BINNED = 400_000
 _RARE_EVENTS, _RARE_SHARE = 2000, 0.02
+_SPARSE_EVENTS = 1000
 _SHADES = 32
 
 
@@ -42,9 +43,10 @@ class Colouring:
         if selected in tree.populations and selected in tree.counts:
             shown = [each for each in shown if selected in lineage(tree.populations, each.gate.id)]
         shown.sort(key=lambda each: -tree.counts[each.gate.id])
-        return cls(
-            tree, [Tint(tree.members(each.gate.id), each.colour, each.gate.id == selected) for each in shown]
-        )
+        # The automatic clean-up gates have no colour until they are selected.
+        colours = {each.gate.id: AUTOMATIC if each.gate.is_automatic else each.colour for each in shown}
+        keys = [each.gate.id for each in shown if each.gate.id == selected or not each.gate.is_automatic]
+        return cls(tree, [Tint(tree.members(key), colours[key], key == selected) for key in keys])
 
     @cached_property
     def labels(self) -> Array:
@@ -91,7 +93,7 @@ def event_layers(placed: Placed, colouring: Colouring, on_dark: bool) -> list[La
     shades = (np.log(counts[filled]) * ((_SHADES - 1) / np.log(max(counts.max(), 8)))).astype(np.intp)
     palette, pixels = np.stack([_ramp(colour, on_dark) for colour in colours]), np.zeros(_SIDE**2, np.uint32)
     pixels[filled] = palette[winners[filled], shades]
-    for rare in colouring.rare:
+    for rare in [events] * (len(events) <= _SPARSE_EVENTS) + colouring.rare:
         rare = rare[inside[rare]]
         dots = _cells(placed, colouring, rare, _SIDE)
         dots = np.minimum(dots // _SIDE, _SIDE - 2) * _SIDE + np.minimum(dots % _SIDE, _SIDE - 2)
@@ -112,7 +114,9 @@ def gate_layers(placed: Placed, tree: Tree) -> list[Layer]:
         (left, bottom), (right, top) = points.clip(0, 1).min(axis=0), points.clip(0, 1).max(axis=0)
         name, percent = population.gate.name, tree.percent(identity)
         text = f"{name if len(name) < 20 else name[:18] + '…'} {percent or 0:.3g} %"
-        margin = min(0.5, 0.017 * len(text))
+        if population.gate.quadrants:
+            text = f"{percent or 0:.3g} %"
+        margin = min(0.5, 0.017 * len(text) + 0.02)
         x, y = min(max((left + right) / 2, margin), 1 - margin), min(top + 0.04, 0.96)
         if population.gate.quadrants:
             x, y = (margin if left <= 0 else 1 - margin), (0.96 if top >= 1 else bottom + 0.04)

@@ -8,6 +8,8 @@ Point = tuple[float, float]
 Rows = tuple[tuple[float, ...], ...]
 Interval = tuple[float | None, float | None]
 
+ON_AXIS = (0.0, 1.0)
+"""Bounds under which an event that is off the scale is gated where it is drawn: on the edge."""
 ROOT = ""
 """The parent of the top gates: all events."""
 AUTOMATIC_PREFIX, DRAWN_PREFIX = "auto:", "drawn:"

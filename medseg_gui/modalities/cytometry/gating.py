@@ -30,7 +30,7 @@ from medseg_gui.modalities.cytometry.markers import canonical
 from medseg_gui.modalities.cytometry.sample import Sample, distinct
 from medseg_gui.modalities.cytometry.shapes import contains
 
-UNGATED = SERIES[-1]
+COLOURS, UNGATED = SERIES[:6], SERIES[-1]
 NEEDS_CONFIRMING = "confirm it with Other fluorochromes (--other-fluorochromes)"
 _DEEPEST = 100
 
@@ -137,7 +137,7 @@ def populations_of(gates: Sequence[Gate], panel: Panel) -> dict[str, Population]
     for gate, path in _in_order(gates):
         colour = UNGATED
         if not gate.is_automatic:
-            colour, coloured = SERIES[coloured % (len(SERIES) - 1)], coloured + 1
+            colour, coloured = COLOURS[coloured % len(COLOURS)], coloured + 1
         try:
             found[gate.id] = Population(gate, path, colour, step_of(gate.id, ()))
         except Misfit as misfit:

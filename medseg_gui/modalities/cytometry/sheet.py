@@ -100,7 +100,8 @@ def scale_of_kind(sample: Sample, axis: Dimension, kind: str, width: float | Non
     top = channel.top if channel and channel.key != markers.TIME and high <= 2 * channel.top else high
     if kind == "linear":
         top = 1.3 * high if 0 < high < top / 4 else top
-        return Scale("linear", top, extra=-low if low < -0.02 * top or low > top / 2 else 0.0)
+        late_start = channel is not None and channel.key == markers.TIME and low < top
+        return Scale("linear", top, extra=-low if low < -0.02 * top or late_start else 0.0)
     decades = max(4.5, round(2 * math.log10(top)) / 2 - 1)
     if kind == "log":
         return Scale("log", top, decades=(channel and channel.decades) or decades)

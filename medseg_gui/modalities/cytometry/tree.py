@@ -77,6 +77,8 @@ class Tree:
             if identity in self.counts and abs(self.counts[identity] - theirs) > max(5, 0.02 * theirs)
         ]
         notices = [Notice(text, "warning") for text in (*self.imported.warnings, *texts)]
+        if deleted := [gate.name for gate in self.imported.gates if gate.id not in self.populations]:
+            notices.append(Notice(f"Imported, but deleted by you: {', '.join(deleted)}."))
         if differing:
             vendor = self.imported.vendor
             notices.append(Notice(f"Over 2 % from {vendor}'s stored count: {', '.join(differing)}."))
@@ -132,6 +134,11 @@ def renaming(annotations: Annotations, identity: str, name: str) -> Changes:
 
 def removing(annotations: Annotations, identities: set[str]) -> Changes:
     return {"removed": tuple(sorted({*annotations.removed, *identities}))}
+
+
+def restoring(annotations: Annotations) -> Changes:
+    """With the imported and automatic gates back."""
+    return {"removed": tuple(each for each in annotations.removed if each.startswith(DRAWN_PREFIX))}
 
 
 def with_siblings(tree: Tree, identity: str) -> list[Gate]:

@@ -20,8 +20,10 @@ from tests.modalities.cytometry.files import write_fcs
 ROWS = [[2000, 1000], [100, 1000], [100, 60], [100, 5000]]
 FLOWJO = """<Workspace><SampleList><Sample><DataSet uri="file:/x/a.fcs"/>
 <spilloverMatrix prefix="Comp-">
-<spillover parameter="A"><coefficient parameter="A" value="1"/><coefficient parameter="B" value="0.5"/></spillover>
-<spillover parameter="B"><coefficient parameter="A" value="0"/><coefficient parameter="B" value="1"/></spillover>
+<spillover parameter="A">
+<coefficient parameter="A" value="1"/><coefficient parameter="B" value="0.5"/></spillover>
+<spillover parameter="B">
+<coefficient parameter="A" value="0"/><coefficient parameter="B" value="1"/></spillover>
 </spilloverMatrix><Transformations>
 <biex maxRange="262144" neg="0" width="-10" pos="4.42"><parameter name="Comp-B"/></biex></Transformations>
 <SampleNode name="a.fcs" count="4"><Subpopulations>
@@ -34,11 +36,13 @@ DIVA = r"""<bdfacs><experiment><log_decades>4</log_decades><worksheet_template n
 <gate fullname="All Events"><num_events>4</num_events></gate>
 <gate fullname="All Events\P1" type="Region_Classifier"><name>P1</name><num_events>3</num_events>
 <parent>All Events</parent><is_x_parameter_log>true</is_x_parameter_log>
-<region xparm="B" type="INTERVAL_REGION"><points><point x="2.5" y="0"/><point x="4" y="0"/></points></region></gate>
+<region xparm="B" type="INTERVAL_REGION">
+<points><point x="2.5" y="0"/><point x="4" y="0"/></points></region></gate>
 <gate fullname="All Events\Rest" type="RestOf_Classifier"><name>Rest</name></gate>
 </gates></worksheet_template>
 <tube name="other"><data_filename>b.fcs</data_filename></tube>
-<tube name="ours"><data_filename>a.fcs</data_filename><pref_global_worksheet>Sheet</pref_global_worksheet></tube>
+<tube name="ours"><data_filename>a.fcs</data_filename>
+<pref_global_worksheet>Sheet</pref_global_worksheet></tube>
 </experiment></bdfacs>"""
 
 

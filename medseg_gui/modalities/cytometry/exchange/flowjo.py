@@ -19,6 +19,7 @@ from medseg_gui.modalities.cytometry.exchange.documents import (
     polygon,
 )
 from medseg_gui.modalities.cytometry.gates import (
+    ON_AXIS,
     ROOT,
     Boolean,
     Box,
@@ -33,7 +34,6 @@ from medseg_gui.modalities.cytometry.sample import Sample
 from medseg_gui.modalities.cytometry.scales import forward
 
 _NODES = ("Population", "AndNode", "OrNode", "NotNode")
-_ON_AXES = (0.0, 1.0)  # FlowJo gates an event that is off the scale where it draws it: on the edge.
 _ELLIPSE_UNITS = 256
 
 
@@ -142,14 +142,14 @@ def _scale(element: Element) -> Scale:
 
     match element.tag:
         case "linear":
-            return Scale("linear", given("maxRange"), extra=-given("minRange"), bounds=_ON_AXES)
+            return Scale("linear", given("maxRange"), extra=-given("minRange"), bounds=ON_AXIS)
         case "log":
-            return Scale("log", given("offset") * 10 ** given("decades"), 0, given("decades"), 0, _ON_AXES)
+            return Scale("log", given("offset") * 10 ** given("decades"), 0, given("decades"), 0, ON_AXIS)
         case "biex":
             width = math.log10(-given("width"))
-            return Scale("biex", given("maxRange"), width, given("pos"), given("neg"), _ON_AXES)
+            return Scale("biex", given("maxRange"), width, given("pos"), given("neg"), ON_AXIS)
         case "logicle":
-            return Scale("logicle", given("T"), given("W"), given("M"), given("A"), _ON_AXES)
+            return Scale("logicle", given("T"), given("W"), given("M"), given("A"), ON_AXIS)
         case "fasinh":
-            return Scale("arcsinh", given("T"), 0, given("M"), given("A"), _ON_AXES)
+            return Scale("arcsinh", given("T"), 0, given("M"), given("A"), ON_AXIS)
     raise Unsupported(f"MedSeg does not have FlowJo's {element.tag} scale")

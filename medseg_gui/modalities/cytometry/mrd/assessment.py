@@ -193,7 +193,7 @@ def _from_clusters(found: Assessment, tree: Tree, annotations: Annotations) -> A
         tree.sample, tree.panel.compensation.applied, tree.step(cells), names, tuple(found.markers)
     )
     if annotations.blast_clusters is None:
-        raise Withheld("mark the clusters under Review, or draw a gate called Blasts")
+        raise Withheld("mark clusters or gate the blasts")
     found.marked = found.clusters.marked(annotations.blast_clusters)
     if found.marked is None:
         raise Withheld("the clusters have changed, so mark them again")

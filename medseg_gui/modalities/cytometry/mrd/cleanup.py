@@ -6,7 +6,16 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.cytometry import markers
-from medseg_gui.modalities.cytometry.gates import AUTOMATIC_PREFIX, ROOT, Box, Dimension, Gate, Polygon, Scale
+from medseg_gui.modalities.cytometry.gates import (
+    AUTOMATIC_PREFIX,
+    ON_AXIS,
+    ROOT,
+    Box,
+    Dimension,
+    Gate,
+    Polygon,
+    Scale,
+)
 from medseg_gui.modalities.cytometry.gating import Panel
 from medseg_gui.modalities.cytometry.mrd.units import Matching, scale_of
 from medseg_gui.modalities.cytometry.sample import Channel
@@ -25,7 +34,6 @@ _NAMES = {
 _FEWEST = 100
 _DEBRIS = 0.3  # Of a lymphocyte's forward scatter.
 _DOUBLET = 1.22  # Times a single cell's pulse width.
-_ON_AXIS = (0.0, 1.0)
 _LOW, _HIGH = -0.01, 1.01
 
 
@@ -81,7 +89,7 @@ def innermost(tree: Tree, wanted: str) -> str:
 
 
 def _bounded(scale: Scale) -> Scale:
-    return Scale(scale.kind, scale.top, scale.width, bounds=_ON_AXIS)
+    return Scale(scale.kind, scale.top, scale.width, bounds=ON_AXIS)
 
 
 def _lower_edge(stain: Array) -> float:

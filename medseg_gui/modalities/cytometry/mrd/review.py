@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.figure import AGREED, AUTOMATIC, DISPUTED, SERIES, USER
+from medseg_gui.core.figure import AGREED, AUTOMATIC, DISPUTED, USER
 from medseg_gui.modalities.cytometry.figures import Colouring, Tint
 from medseg_gui.modalities.cytometry.gates import Dimension, Plot, Polygon, Scale
+from medseg_gui.modalities.cytometry.gating import COLOURS
 from medseg_gui.modalities.cytometry.mrd import cleanup
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.mrd.units import SPAN, in_units, scale_of
@@ -50,7 +51,7 @@ def colouring(tree: Tree, assessment: Assessment, cluster: int | None = None) ->
 
 
 def cluster_colour(number: int) -> str:
-    return SERIES[number % (len(SERIES) - 1)]
+    return COLOURS[number % len(COLOURS)]
 
 
 def scores(found: Array, true: Array) -> tuple[float | None, float | None, float | None]:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from medseg_gui.modalities.cytometry import outlines, report, sheet, tree
 from medseg_gui.modalities.cytometry.analysis import Result
-from medseg_gui.modalities.cytometry.gates import ROOT, Boolean, Box, Gate, Plot, Point, Scale
+from medseg_gui.modalities.cytometry.gates import ON_AXIS, ROOT, Boolean, Box, Gate, Plot, Point, Scale
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 from medseg_gui.modalities.cytometry.sheet import Placed
 from medseg_gui.modalities.cytometry.tree import Tree
@@ -44,7 +44,8 @@ class Editor(QObject):
         shapes = outlines.sketched(tool, points, len(placed.axes))
         identities = self.new_identities(len(shapes))
         dimensions = tuple(
-            replace(axis, scale=scale) for axis, scale in zip(placed.plot.axes, placed.scales, strict=True)
+            replace(axis, scale=replace(scale, bounds=ON_AXIS))
+            for axis, scale in zip(placed.plot.axes, placed.scales, strict=True)
         )
         gates = []
         for identity, shape in zip(identities, shapes, strict=True):

@@ -9,12 +9,17 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 from medseg_gui.core.report import format_cell
 from medseg_gui.modalities.cytometry.gates import ROOT
 from medseg_gui.modalities.cytometry.gating import UNGATED
-from medseg_gui.modalities.cytometry.tree import Tree
+from medseg_gui.modalities.cytometry.tree import Tree, restoring
 from medseg_gui.modalities.cytometry.ui.editor import Editor
 from medseg_gui.widgets.parts import tooltip
 
 _ID = Qt.ItemDataRole.UserRole
 _NUMBERS = range(1, 5)
+_STYLE = """
+QTreeView::branch { background: transparent; }
+QTreeView::item { padding: 2px 0; }
+QHeaderView::section { padding: 3px 1px; }
+"""
 
 
 class GateTree(QTreeWidget):
@@ -31,7 +36,7 @@ class GateTree(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setItemsExpandable(False)
         self.setUniformRowHeights(True)
-        self.setStyleSheet("QTreeView::item { padding: 2px 0; } QHeaderView::section { padding: 3px 1px; }")
+        self.setStyleSheet(_STYLE)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.header().setStretchLastSection(False)
@@ -81,6 +86,9 @@ class GateTree(QTreeWidget):
         if identity in editor.tree.counts:
             menu.addAction("New plot", partial(editor.add_plot, identity))
             menu.addAction("Export as FCS…", partial(editor.export_population, identity))
+        if (restored := restoring(editor.annotations))["removed"] != editor.annotations.removed:
+            title = "Restore the imported and automatic gates"
+            menu.addAction(title, partial(editor.host.annotate, title, restored))
         if identity not in editor.tree.populations or not chosen:
             return menu
         menu.addAction("Rename", partial(self.editItem, self.rows[identity], 0))

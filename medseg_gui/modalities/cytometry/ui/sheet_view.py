@@ -22,6 +22,7 @@ from medseg_gui.widgets.parts import STRETCH, column, scrolling
 
 _LEAST_WIDTH = 215
 _SLOW_EVENTS = 300_000
+_LAYOUT_MILLISECONDS = 60  # A new plot has no place to scroll to until the sheet has grown.
 
 Drawn = tuple[Tree, list[tuple[Placed, Figure]]]
 
@@ -143,7 +144,7 @@ class SheetView(QWidget):
         self._wanted = None if view else plot
         if view:
             self._activate(view)
-            QTimer.singleShot(0, view, lambda: self._area.ensureWidgetVisible(view))
+            QTimer.singleShot(_LAYOUT_MILLISECONDS, view, lambda: self._area.ensureWidgetVisible(view))
 
     def _show_selection(self) -> None:
         for view in self.views:

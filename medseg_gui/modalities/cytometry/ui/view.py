@@ -64,6 +64,8 @@ class View(ModalityView):
         self.tools = {name: IconButton(*look, checkable=True) for name, look in _TOOLS.items()}
         for name, tool in self.tools.items():
             tool.clicked.connect(lambda checked, name=name: self._use(name if checked else ""))
+        for panel in (self.matrix, self.review):
+            panel.hide()  # Before the layout sees them, or the window grows to hold them all.
         self._axis_bar = holder(column(*self.axes, spacing=0))
         self._stack = QStackedWidget()
         plots = column(self._toolbar(), spacing=4)
@@ -89,7 +91,7 @@ class View(ModalityView):
         )
         self.review.cluster_chosen.connect(self._draw)
         editor.selection_changed.connect(self._draw)
-        theme.themes().changed.connect(self._draw)
+        theme.themes().changed.connect(self._follow_theme)
         self._draw()
 
     @property
@@ -218,6 +220,10 @@ class View(ModalityView):
             self.sheet.draw(colour, partial(review.plots, assessment=assessment))
         elif result is None or page not in pages:
             self.sheet.draw(partial(Colouring.by_population, selected=self.editor.selected))
+
+    def _follow_theme(self) -> None:
+        if self.window().isVisible() and self._stack.currentWidget() is self._plots:
+            self._draw()
 
     def _show_axes(self) -> None:
         for controls in self.axes:
