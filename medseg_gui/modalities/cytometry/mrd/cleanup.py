@@ -33,6 +33,7 @@ _NAMES = {
 }
 _FEWEST = 100
 _DEBRIS = 0.3  # Of a lymphocyte's forward scatter.
+_GRANULAR = 4  # Times a lymphocyte's side scatter.
 _DOUBLET = 1.22  # Times a single cell's pulse width.
 _LOW, _HIGH = -0.01, 1.01
 
@@ -78,7 +79,18 @@ def automatic_gates(panel: Panel, matching: Matching) -> list[Gate]:
     )
     add(INTACT, Polygon(corners), size, side)
     if lineage := matching.channel("CD19"):
-        add(B_CELLS, Box(((_valley(places(lineage)[small]), None), (None, None))), lineage, side)
+        stain, granular = places(lineage), cells & (sides >= _GRANULAR * granule)
+        least = most = _valley(stain[small])
+        if np.count_nonzero(granular) >= _FEWEST:  # They are brighter without any CD19, so the border leans.
+            low, middle = np.percentile(stain[granular], [16, 50]).tolist()
+            most = max(least, min(middle + 3 * (middle - low), 0.6))
+        border = (
+            (least, _LOW),
+            (least, min(1.5 * granule, 0.5)),
+            (most, min(_GRANULAR * granule, 0.9)),
+            (most, _HIGH),
+        )
+        add(B_CELLS, Polygon((*border, (_HIGH, _HIGH), (_HIGH, _LOW))), lineage, side)
     return gates
 
 
