@@ -1,6 +1,12 @@
 """One folder for each tab, and the list of them."""
 
 from medseg_gui.core.contract import Modality
-from medseg_gui.modalities import cardiac, images, tables, thermal
+from medseg_gui.modalities import cardiac, cytometry, images, tables, thermal
 
-MODALITIES: tuple[Modality, ...] = (cardiac.MODALITY, tables.MODALITY, images.MODALITY, thermal.MODALITY)
+MODALITIES: tuple[Modality, ...] = (
+    cardiac.MODALITY,
+    cytometry.MODALITY,
+    tables.MODALITY,
+    images.MODALITY,
+    thermal.MODALITY,
+)
