@@ -1,0 +1,58 @@
+"""A few numbers for each frame, measured on its thumbnail."""
+
+import cv2
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+
+FEATURES = np.dtype(
+    [
+        ("usable", "?"),  # Neither black nor unreadable.
+        ("colour", "u1", 3),  # Mean RGB.
+        ("red", "f4"),  # Mean log(R / G): high on mucosa, low on faecal residue.
+        ("yellow", "f4"),  # Mean log(G / B): raised by bile.
+        ("relief", "f4"),  # Log of the spread of log R: high in a wide cavity with folds.
+        ("grain", "f4"),  # Log of the fine detail.
+        ("froth", "f4"),  # The share of the view that is rough, as bubbles are.
+        ("reddest", "f4"),  # The highest log(R / G) of any well-lit spot.
+        ("change", "f4"),  # Mean difference from the frame before, in grey levels.
+    ]
+)
+_LOG = np.log(np.arange(256, dtype=np.float32) + 4)
+_LIT, _WELL_LIT, _ROUGH = 40, 80, 0.04
+
+
+def measure(thumbnails: Array, mask: Array, before: Array | None = None) -> Array:
+    """`FEATURES` of (frames, side, side, 3) BGR thumbnails. `before` is the thumbnail that precedes them."""
+    count, side = thumbnails.shape[:2]
+    # One tall picture, so that each step is one call. The mask leaves out the rows where frames meet.
+    tall, inside = thumbnails.reshape(-1, side, 3), np.tile(mask, (count, 1))
+    planes = cv2.split(tall)
+    blue, green, red = (cv2.LUT(plane, _LOG) for plane in planes)
+    field = mask.ravel().astype(np.float32) / mask.sum()
+    lit = np.float32(inside & (np.maximum(planes[1], planes[2]) > _LIT)).reshape(count, -1)
+    lit_pixels = lit.sum(1)
+
+    def over_field(values: Array) -> Array:
+        return np.asarray(
+            np.einsum("ij,j->i", values.reshape(count, -1).astype(np.float32, copy=False), field)
+        )
+
+    def over_lit(values: Array) -> Array:
+        return np.asarray(np.einsum("ij,ij->i", values.reshape(count, -1), lit) / np.maximum(lit_pixels, 1))
+
+    redness = red - green
+    detail = cv2.absdiff(green, cv2.blur(green, (3, 3))) * inside
+    found = np.zeros(count, FEATURES)
+    found["usable"] = lit_pixels > 0.1 * mask.sum()
+    found["colour"] = np.stack([over_field(plane) for plane in planes[::-1]], 1)
+    found["red"], found["yellow"] = over_lit(redness), over_lit(green - blue)
+    spread = over_field(red * red) - over_field(red) ** 2
+    found["relief"] = 0.5 * np.log(np.maximum(spread, 1e-3))
+    found["grain"] = np.log(over_lit(detail) + 0.005)
+    found["froth"] = over_lit(np.float32(cv2.blur(detail, (5, 5)) > _ROUGH))
+    spots = cv2.blur(redness * (inside & (planes[2] > _WELL_LIT)), (3, 3))
+    found["reddest"] = spots.reshape(count, -1).max(1)
+    earlier = np.concatenate([thumbnails[0] if before is None else before, tall[:-side]])
+    found["change"] = over_field(cv2.cvtColor(cv2.absdiff(tall, earlier), cv2.COLOR_BGR2GRAY))
+    return found

@@ -1,0 +1,87 @@
+"""The part of a frame that shows the gut: not its border, and not the text burned into it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+
+THUMBNAIL = 40
+_WORKING_SIDE = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    mask: Array
+    """255 inside and 0 outside, at the frames' size."""
+
+    @cached_property
+    def box(self) -> tuple[int, int, int, int]:
+        """Left, top, width and height."""
+        left, top, width, height = cv2.boundingRect(self.mask)
+        return left, top, width, height
+
+    @cached_property
+    def thumbnail_mask(self) -> Array:
+        """The pixels of a thumbnail that neither border nor text can have touched."""
+        inside = cv2.resize(self.crop(self.mask), (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
+        return np.asarray(cv2.erode(np.uint8(inside == 255), np.ones((3, 3)), borderValue=0) > 0)
+
+    def crop(self, frame: Array) -> Array:
+        """The field's bounding box, from a frame at any scale."""
+        scale = frame.shape[1] / self.mask.shape[1]
+        left, top, width, height = (round(value * scale) for value in self.box)
+        return frame[top : top + max(1, height), left : left + max(1, width)]
+
+    def thumbnail(self, frame: Array) -> Array:
+        # Halving is far quicker than averaging areas at any other ratio.
+        double = cv2.resize(self.crop(frame), (2 * THUMBNAIL, 2 * THUMBNAIL))
+        return np.asarray(cv2.resize(double, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA))
+
+    def cleaned(self, frame: Array) -> Array:
+        return np.asarray(cv2.bitwise_and(frame, frame, mask=self.mask))
+
+
+def find_field(frames: Sequence[Array]) -> Field:
+    """From colour frames of one size, taken from all along a study."""
+    height, width = frames[0].shape[:2]
+    scale = min(1, _WORKING_SIDE / max(height, width))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    small = (cv2.split(cv2.resize(frame, size, interpolation=cv2.INTER_AREA)) for frame in frames)
+    values = [np.maximum.reduce(channels) for channels in small]
+    stack = np.sort([value for value in values if np.mean(value > 30) > 0.1] or values, axis=0)
+    spare = len(stack) // 8  # Title cards and other odd frames.
+    darkest, brightest = stack[spare], stack[-1 - spare]
+    lit, changing = brightest > 24, brightest - darkest > 8
+    moves = len(stack) >= 8 and changing[lit].sum() > 0.3 * lit.sum()
+    mask = _largest_hull(lit & changing if moves else lit)
+    if moves:
+        mask[_lettering(stack[len(stack) // 3], darkest, mask)] = 0
+    field = Field(cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST))
+    if mask.any() and field.thumbnail_mask.mean() > 0.1:
+        return field
+    return Field(np.full((height, width), 255, np.uint8))
+
+
+def _largest_hull(pixels: Array) -> Array:
+    """Lines of text are too thin to survive the opening."""
+    side = min(pixels.shape) // 10 | 1
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+    opened = cv2.morphologyEx(np.uint8(pixels), cv2.MORPH_OPEN, disc)
+    mask = np.zeros(pixels.shape, np.uint8)
+    if contours := cv2.findContours(opened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        cv2.fillConvexPoly(mask, cv2.convexHull(max(contours, key=cv2.contourArea)), 255)
+    return mask
+
+
+def _lettering(usual: Array, darkest: Array, hull: Array) -> Array:
+    """Thin strokes that stay in place while the gut moves, with room for a clock's changing digits."""
+    unit = max(3, min(usual.shape) // 40 | 1)
+    square = np.ones((unit, unit))
+    light = cv2.morphologyEx(darkest, cv2.MORPH_TOPHAT, square) > 50
+    dark = (cv2.morphologyEx(usual, cv2.MORPH_BLACKHAT, square) > 50) & (usual < 40)
+    strokes = np.uint8((light | dark) & (hull > 0))
+    return np.asarray(cv2.dilate(strokes, np.ones((unit, 4 * unit + 1))) > 0)

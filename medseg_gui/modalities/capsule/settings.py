@@ -1,0 +1,140 @@
+"""What the user can set and mark."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from medseg_gui.core.settings import setting
+
+METHODS = {
+    "auto": "Automatic",
+    "published": "As published: SIFT + pLSA",
+    "svm-linear": "As published: SIFT + linear SVM",
+    "svm-rbf": "As published: SIFT + RBF SVM",
+}
+_SHEETS = "*.csv *.tsv *.txt *.xlsx"
+
+
+def _published(settings: "Settings") -> bool:
+    return settings.method != "auto"
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = setting("auto", "Method", "How the organs are told apart.", choices=METHODS)
+    fps: float | None = setting(
+        None,
+        "Capture rate",
+        "How many frames the capsule took each second. It is not the video's playback rate.",
+        unit="frames/s",
+        limits=(0.01, 100),
+        step=0.01,
+        slider=False,
+        unset="Unknown",
+        own=True,
+        applies=lambda settings: settings.timestamps is None,
+    )
+    colon_evidence: float = setting(
+        1.0,
+        "Evidence for the colon",
+        "How much greener the view must turn before a caecum is proposed. Lower proposes one more readily.",
+        limits=(0.3, 3),
+        step=0.05,
+        applies=lambda settings: settings.method == "auto",
+    )
+    redness: float = setting(
+        5.0,
+        "Red marks above",
+        "How far a frame's reddest spot must stand out from the study to be marked. Lower marks more.",
+        unit="SD",
+        limits=(2, 12),
+        step=0.1,
+    )
+    skipping: float = setting(
+        6.0,
+        "Quick view skips",
+        "How much the picture must change before the quick view shows another frame.",
+        unit="grey levels",
+        limits=(1, 40),
+        step=0.5,
+    )
+    descriptor: str = setting(
+        "rgb",
+        "SIFT on",
+        "The channels that describe each keypoint: 128 values in grey, 384 in colour.",
+        choices={"rgb": "RGB", "hsv": "HSV", "grey": "Grey"},
+        applies=_published,
+    )
+    words: int = setting(
+        300,
+        "Vocabulary",
+        "How many visual words k-means finds.",
+        unit="words",
+        limits=(10, 2000),
+        logarithmic=True,
+        applies=_published,
+    )
+    samples: int = setting(
+        800,
+        "Sampled frames",
+        "How many evenly spaced frames are described, before more are taken around each landmark.",
+        limits=(20, 3000),
+        logarithmic=True,
+        group="Advanced",
+        applies=_published,
+    )
+    labels: Path | None = setting(
+        None,
+        "Training labels",
+        "A table of frame and organ that trains the SVM, beside the frames that you label here.",
+        unset="None",
+        patterns=_SHEETS,
+        group="Advanced",
+        own=True,
+        applies=lambda settings: settings.method.startswith("svm"),
+    )
+    timestamps: Path | None = setting(
+        None,
+        "Capture times",
+        "A table of frame and time, in seconds or as h:mm:ss, for a capsule whose rate varies.",
+        unset="None",
+        patterns=_SHEETS,
+        group="Advanced",
+        own=True,
+    )
+    truth: Path | None = setting(
+        None,
+        "True organs",
+        "A table of frame and organ to score the result against.",
+        unset="None",
+        patterns=_SHEETS,
+        group="Advanced",
+        own=True,
+    )
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    landmark: str
+    frame: int | None
+    """None if the capsule never got there."""
+
+
+@dataclass(frozen=True)
+class Label:
+    frame: int
+    organ: str
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    frame: int
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """Frames count from 0."""
+
+    confirmations: tuple[Confirmation, ...] = ()
+    labels: tuple[Label, ...] = ()
+    bookmarks: tuple[Bookmark, ...] = ()

@@ -1,0 +1,1 @@
+"""The capsule tab on screen."""

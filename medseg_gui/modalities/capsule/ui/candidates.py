@@ -1,0 +1,141 @@
+"""One landmark at a time: its best candidates, each between a frame before and a frame after."""
+
+from functools import partial
+
+import cv2
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import QGridLayout, QTabBar, QToolButton, QWidget
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.progress import Progress
+from medseg_gui.modalities.capsule.analysis import Result
+from medseg_gui.modalities.capsule.organs import DUODENAL, LANDMARKS
+from medseg_gui.modalities.capsule.recording import Recording
+from medseg_gui.modalities.capsule.report import frame_text, landmark_text
+from medseg_gui.modalities.capsule.ui.pictures import as_image
+from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, tooltip
+from medseg_gui.widgets.view import Host
+
+_SIDE = 76
+_PLACES = ("Before", "Candidate", "After")
+
+
+class CandidatePanel(QWidget):
+    frame_chosen = Signal(int)
+    confirmed = Signal(int, object)
+    """The landmark and its frame, or None if it was never reached."""
+
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._host = host
+        self._recording: Recording | None = None
+        self._result: Result | None = None
+        self._final = False
+        self._frames: list[int] = []
+        self._thumbnails: dict[int, QIcon] = {}
+        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
+        for name in LANDMARKS:
+            self.tabs.addTab(name.capitalize())
+        self.tabs.setCurrentIndex(DUODENAL)
+        self.tabs.currentChanged.connect(self._show)
+        self.tabs.tabBarClicked.connect(self._visit)
+        self.state = label(wrap=True)
+        self.pictures = [QToolButton() for _ in range(9)]
+        self.accept = [IconButton("check", "Confirm this candidate.", "Confirm") for _ in range(3)]
+        self._captions = [label(role="muted") for _ in range(3)]
+        grid = QGridLayout()
+        grid.setSpacing(1)
+        for index, picture in enumerate(self.pictures):
+            picture.setIconSize(QSize(_SIDE, _SIDE))
+            picture.setFixedSize(_SIDE + 6, _SIDE + 6)
+            picture.setStyleSheet("padding: 0")
+            picture.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            picture.clicked.connect(partial(self._choose, index))
+            grid.addWidget(picture, index // 3 * 2 + 1, index % 3)
+        for rank, accept in enumerate(self.accept):
+            accept.clicked.connect(partial(self._accept, rank))
+            grid.addLayout(row(self._captions[rank], STRETCH, accept, spacing=0), 2 * rank, 0, 1, 3)
+        self.here = button("It is this frame", lambda: self.confirmed.emit(self.landmark, self.shown_frame))
+        self.here.setToolTip(tooltip("Confirm the frame in the player as this landmark (G, D or C)."))
+        self.never = button("Not reached", lambda: self.confirmed.emit(self.landmark, None))
+        self.never.setToolTip(tooltip("Confirm that the capsule never got this far."))
+        for each in (self.here, self.never):
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.shown_frame = 0
+        self.setLayout(column(self.tabs, self.state, grid, STRETCH, row(self.here, self.never), spacing=4))
+        self.setFixedWidth(3 * _SIDE + 24)
+        self._show()
+
+    @property
+    def landmark(self) -> int:
+        return self.tabs.currentIndex()
+
+    def show_result(self, recording: Recording | None, result: Result | None, final: bool) -> None:
+        if recording is not self._recording:
+            self._thumbnails = {}
+        self._recording, self._result, self._final = recording, result, final
+        self._show()
+
+    def _show(self) -> None:
+        result, self._frames = self._result, []
+        self.state.setText("")
+        for index, name in enumerate(LANDMARKS):
+            done = result is not None and result.landmarks[index].confirmed
+            self.tabs.setTabText(index, name.capitalize() + " ✓" * done)
+        if result:
+            landmark, count = result.landmarks[self.landmark], len(result.features)
+            state = "Confirmed" if landmark.confirmed else "Unconfirmed"
+            self.state.setText(f"{state}: {landmark_text(result, landmark).lower()}")
+            gap = min(10, count // 200 + 1)
+            around = (frame + step for frame in landmark.candidates for step in (-gap, 0, gap))
+            # While a study is read, its candidates would change under the pointer.
+            self._frames = [max(0, min(frame, count - 1)) for frame in around] * self._final
+        for rank, (caption, accept) in enumerate(zip(self._captions, self.accept, strict=True)):
+            offered = 3 * rank < len(self._frames)
+            accept.setVisible(offered)
+            caption.setText(frame_text(result, self._frames[3 * rank + 1]) if offered else "")
+        self._show_thumbnails()
+        missing = [frame for frame in self._frames if frame not in self._thumbnails]
+        if missing and self._recording:
+            work = partial(_read_thumbnails, self._recording, missing)
+            self._host.run("", work, partial(self._keep, self._recording))
+
+    def _keep(self, recording: Recording, pictures: dict[int, Array]) -> None:
+        if recording is self._recording:
+            kept = dict(list(self._thumbnails.items())[-60:]) | {
+                frame: icon for frame, icon in self._thumbnails.items() if frame in self._frames
+            }
+            self._thumbnails = kept | {k: QIcon(QPixmap.fromImage(as_image(v))) for k, v in pictures.items()}
+            self._show_thumbnails()
+
+    def _show_thumbnails(self) -> None:
+        for index, picture in enumerate(self.pictures):
+            picture.setVisible(index < len(self._frames))
+            if index < len(self._frames):
+                text = f"{_PLACES[index % 3]}: frame {self._frames[index] + 1:,}"
+                picture.setIcon(self._thumbnails.get(self._frames[index], QIcon()))
+                picture.setToolTip(tooltip(f"{text}. Click to go there."))
+                picture.setAccessibleName(text)
+
+    def _visit(self, landmark: int) -> None:
+        if self._result and landmark >= 0 and (frame := self._result.landmarks[landmark].frame) is not None:
+            self.frame_chosen.emit(frame)
+
+    def _choose(self, index: int, _checked: bool = False) -> None:
+        self.frame_chosen.emit(self._frames[index])
+
+    def _accept(self, rank: int, _checked: bool = False) -> None:
+        frame = self._frames[3 * rank + 1]
+        self.frame_chosen.emit(frame)
+        self.confirmed.emit(self.landmark, frame)
+
+
+def _read_thumbnails(recording: Recording, frames: list[int], progress: Progress) -> dict[int, Array]:
+    def small(frame: int) -> Array:
+        picture = recording.field.crop(recording.picture_or_black(frame))
+        scale = 2 * _SIDE / max(picture.shape)  # Twice the size, for HiDPI.
+        thumbnail: Array = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        return thumbnail
+
+    return {frame: small(frame) for frame in progress.each(sorted(frames))}

@@ -1,0 +1,179 @@
+"""The player, the candidates for each landmark, and the study's colour bar."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+
+from medseg_gui.core.errors import UserError
+from medseg_gui.core.figure import Picture
+from medseg_gui.core.report import Notice
+from medseg_gui.modalities.capsule import marking
+from medseg_gui.modalities.capsule.analysis import Result
+from medseg_gui.modalities.capsule.figures import ORGAN_COLOURS, RED_MARK, topics_figure
+from medseg_gui.modalities.capsule.organs import LANDMARKS, ORGAN_TITLES
+from medseg_gui.modalities.capsule.recording import Recording
+from medseg_gui.modalities.capsule.report import frame_text
+from medseg_gui.modalities.capsule.settings import Annotations, Settings
+from medseg_gui.modalities.capsule.ui.candidates import CandidatePanel
+from medseg_gui.modalities.capsule.ui.mark_list import MarkList
+from medseg_gui.modalities.capsule.ui.study_bar import StudyBar
+from medseg_gui.widgets.figure_view import FigureView
+from medseg_gui.widgets.parts import STRETCH, IconButton, column, label, row
+from medseg_gui.widgets.timeline import Timeline
+from medseg_gui.widgets.view import Host, ModalityView
+from medseg_gui.widgets.viewer import PictureViewer
+
+_SPEEDS = (-60, -25, -10, -5, 2, 5, 10, 15, 25, 40, 60, 120)
+_SHORT_TITLES = ("Oesophagus", *ORGAN_TITLES[1:])
+
+
+class View(ModalityView):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._recording: Recording | None = None
+        self._result: Result | None = None
+        self._annotations = Annotations()
+        self.viewer, self.timeline, self.bar = PictureViewer(), Timeline(_SPEEDS, 15), StudyBar()
+        self.candidates, self.marks = CandidatePanel(host), MarkList(host)
+        self.side = self.marks
+        self.topics = FigureView(zoomable=False)
+        self.topics.setFixedHeight(130)
+        self.legend = label(role="muted")
+        self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.legend.setMinimumWidth(1)
+        self.quick = IconButton("fast-forward-outline", "Skip near-duplicate frames (Q).", "Quick view", True)
+        self.bookmark = IconButton("bookmark-plus-outline", "Bookmark this frame (B).", "Bookmark")
+        self.text = IconButton("format-text", "Show the border and the burned-in text.", checkable=True)
+        self.red = [
+            IconButton(f"chevron-double-{side}", f"The {which} unusually red frame ({key}).", colour=RED_MARK)
+            for side, which, key in (("left", "previous", "Shift+R"), ("right", "next", "R"))
+        ]
+        self.label_buttons = [
+            IconButton("label", f"Label this frame as {title.lower()} ({organ + 1}).", short, colour=colour)
+            for organ, (title, short, colour) in enumerate(
+                zip(ORGAN_TITLES, _SHORT_TITLES, ORGAN_COLOURS, strict=True)
+            )
+        ]
+        player = column(row(self.quick, self.bookmark, self.text, STRETCH, *self.red, spacing=2), spacing=2)
+        player.addWidget(self.viewer, 1)
+        player.addWidget(self.legend)
+        player.addLayout(row(STRETCH, *self.label_buttons, STRETCH, spacing=0))
+        layout = column(spacing=4)
+        layout.addLayout(row(player, self.candidates), 1)
+        layout.addLayout(column(self.topics, self.bar, self.timeline, spacing=2))
+        self.setLayout(layout)
+        self.setFocusProxy(self.viewer)
+        self._connect()
+
+    def _connect(self) -> None:
+        self.timeline.moved.connect(self._draw)
+        for chooser in (self.bar, self.candidates, self.marks):
+            chooser.frame_chosen.connect(self._go_to)
+        self.topics.clicked.connect(lambda x, _: self._go_to(round(x) - 1))
+        self.bar.landmark_moved.connect(self._confirm)
+        self.bar.hovered.connect(lambda frame: self.host.point_at(self._describe(frame)))
+        self.candidates.confirmed.connect(self._confirm)
+        self.marks.note_finished.connect(self.setFocus)
+        self.quick.toggled.connect(self._set_stops)
+        self.text.toggled.connect(self._draw)
+        self.bookmark.clicked.connect(self.marks.add_bookmark)
+        self.red[0].clicked.connect(lambda: self._go_to_red(backwards=True))
+        self.red[1].clicked.connect(lambda: self._go_to_red(backwards=False))
+        for organ, button in enumerate(self.label_buttons):
+            button.clicked.connect(lambda _=False, organ=organ: self._label(organ))
+
+    def show_data(self, data: Recording | None) -> None:
+        self._recording, self._result = None, None
+        self._go_to(0)
+        self._recording = data
+        self.show_result(None, False)
+
+    def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
+        self._annotations = annotations
+        self.marks.show_annotations(annotations)
+
+    def show_result(self, result: Result | None, final: bool) -> None:
+        recording, before, self._result = self._recording, self._result, result
+        count = 0 if recording is None else len(recording)
+        self.timeline.set_frames(count)
+        self.bar.show_result(result, max(count, recording.expected) if recording and not final else count)
+        self.candidates.show_result(recording, result, final)
+        topics = result.topics if result else None
+        self.topics.setVisible(topics is not None)
+        if topics is not (before and before.topics):
+            self.topics.show_figure(topics and topics_figure(topics, count))
+        for button in self.red:
+            button.setEnabled(result is not None and len(result.red_marks) > 0)
+        self._set_stops()
+
+    def handle_key(self, event: QKeyEvent) -> bool:
+        backwards = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        actions: dict[int, Callable[[], object]] = {
+            Qt.Key.Key_B: self.marks.add_bookmark,
+            Qt.Key.Key_Q: self.quick.toggle,
+            Qt.Key.Key_R: partial(self._go_to_red, backwards),
+            Qt.Key.Key_Escape: self.bar.let_go,
+            **{Qt.Key.Key_1 + organ: partial(self._label, organ) for organ in range(4)},
+            **{
+                ord(name[0].upper()): partial(self._confirm, landmark, self.timeline.frame)
+                for landmark, name in enumerate(LANDMARKS)
+            },
+        }
+        if event.key() in actions and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            actions[event.key()]()
+            return True
+        return self.timeline.handle_key(event)
+
+    def _go_to(self, frame: int) -> None:
+        self.timeline.play.setChecked(False)
+        self.timeline.go_to(frame)
+
+    def _go_to_red(self, backwards: bool) -> None:
+        marks = self._result.red_marks if self._result else np.zeros(0, int)
+        here = self.timeline.frame
+        if len(ahead := marks[marks < here][::-1] if backwards else marks[marks > here]):
+            self._go_to(int(ahead[0]))
+
+    def _set_stops(self) -> None:
+        self.timeline.stops = self._result.quick_view if self._result and self.quick.isChecked() else None
+        self._draw()
+
+    def _confirm(self, landmark: int, frame: int | None) -> None:
+        before = {each.landmark for each in self._annotations.confirmations}
+        confirmations = marking.confirming(self._annotations, landmark, frame)
+        self.host.annotate(f"Confirm the {LANDMARKS[landmark]} landmark", {"confirmations": confirmations})
+        self.candidates.tabs.setCurrentIndex(landmark)
+        if lost := sorted(before - {each.landmark for each in confirmations}):
+            text = f"Unconfirmed again, as now out of order: {', '.join(lost)}. Edit ▸ Undo takes this back."
+            self.host.notify(Notice(text, "warning"))
+
+    def _label(self, organ: int) -> None:
+        labels = marking.labelling(self._annotations, self.timeline.frame, organ)
+        self.host.annotate("Label a frame", {"labels": labels})
+
+    def _describe(self, frame: int) -> str:
+        result, parts = self._result, [frame_text(self._result, frame)]
+        if result and frame < len(result.organs):
+            parts.append(ORGAN_TITLES[result.organs[frame]])
+            parts += ["unusually red"] * (frame in result.red_marks)
+        return " · ".join(parts)
+
+    def _draw(self) -> None:
+        frame, picture, legend = self.timeline.frame, None, ""
+        if self._recording:
+            try:
+                picture = Picture(self._recording.picture(frame, self.text.isChecked()), smooth=True)
+                legend = self._describe(frame)
+            except UserError:
+                legend = f"Frame {frame + 1:,} is damaged and cannot be shown."
+        if (stops := self.timeline.stops) is not None and picture:
+            legend += f" · quick view of {len(stops):,}"
+        self.viewer.show_picture(picture)
+        self.legend.setText(legend)
+        self.bar.show_frame(frame)
+        self.topics.show_cursor(frame + 1)
+        self.marks.show_frame(frame)
+        self.candidates.shown_frame = frame
