@@ -10,6 +10,7 @@ import zlib
 from array import array
 from bisect import bisect_right
 from collections import OrderedDict
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -18,9 +19,10 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.formats.sniff import kind_of
-from medseg_gui.formats.video import is_cut_off, open_capture
+from medseg_gui.formats.video import frames_of, is_cut_off, open_capture
 
 _RUN_UP = 17  # OpenCV seeks to the key frame that lies at least 16 frames before its aim.
+_SMALL_PIXELS = 200_000  # On smaller frames, more threads cost twice the work and save no time.
 _KEPT_BYTES = 48 * 2**20
 _KEPT_BEHIND = 24  # Frames before a sought one, so that stepping backwards seldom seeks.
 _RETRIES = 200  # Damaged packets in a row that may be skipped before the video counts as ended.
@@ -31,7 +33,10 @@ class IndexedVideo:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._pass = open_capture(path)
+        header = open_capture(path, 1)
+        pixels = header.get(cv2.CAP_PROP_FRAME_WIDTH) * header.get(cv2.CAP_PROP_FRAME_HEIGHT)
+        self.threads = 1 if pixels < _SMALL_PIXELS else 0
+        self._pass = header if self.threads else open_capture(path)
         self.claimed = max(0, int(self._pass.get(cv2.CAP_PROP_FRAME_COUNT)))
         """What the header says: good for a progress bar only."""
         self.playback_rate = self._pass.get(cv2.CAP_PROP_FPS) or 25.0
@@ -49,7 +54,7 @@ class IndexedVideo:
         """Number the next frame and return it, or None at the end."""
         frame, failures = _next_frame(self._pass)
         if frame is None:
-            reached = self.times[-1] / 1000 * self.playback_rate if self.times else 0
+            reached = max(self.times, default=0) / 1000 * self.playback_rate
             short = max(reached, len(self)) < 0.9 * self.claimed - 5
             self.cut_off |= short and kind_of(self.path) != "mpeg"  # MPEG states no length.
             self._pass.release()
@@ -67,12 +72,15 @@ class IndexedVideo:
 
     def glimpses(self, count: int) -> list[Array]:
         """Frames from all along the video, without numbers, before the pass has been made."""
-        capture, frames = open_capture(self.path), []
+        capture, frames = open_capture(self.path, self.threads), []
         for place in np.unique(np.linspace(0, max(0, self.claimed - 1), count).astype(int)):
             if place:
                 capture.set(cv2.CAP_PROP_POS_FRAMES, int(place))
             if (frame := _next_frame(capture)[0]) is not None:
                 frames.append(frame)
+        if len(frames) < count // 2 < self.claimed or self.claimed < 2:  # The header's count is far out.
+            capture = open_capture(self.path, self.threads)
+            frames += islice(frames_of(capture), 0, 20 * count, 20)
         capture.release()
         return frames
 
@@ -84,9 +92,9 @@ class IndexedVideo:
 
 class _Cursor:
     def __init__(self, video: IndexedVideo) -> None:
-        self._path, self._rate = video.path, video.playback_rate
+        self._path, self._rate, self._threads = video.path, video.playback_rate, video.threads
         self._times, self._checksums, self._keys = video.times, video.checksums, video.keys
-        self._capture = open_capture(video.path)
+        self._capture = open_capture(self._path, self._threads)
         self._at: int | None = -1
         """The frame last decoded, if known."""
         self._kept: OrderedDict[int, Array] = OrderedDict()
@@ -117,7 +125,7 @@ class _Cursor:
                 return
             key, stride = key - stride, 2 * stride
         self._capture.release()
-        self._capture, self._at = open_capture(self._path), -1
+        self._capture, self._at = open_capture(self._path, self._threads), -1
         if not self._walk(index, keep_from):
             raise UserError(f"frame {index + 1:,} is damaged and cannot be shown.", self._path)
 

@@ -57,16 +57,14 @@ class Result:
     validation: Validation | None = None
 
     def seconds_between(self, first: int | None, last: int | None) -> float | None:
-        if self.times is None or first is None or last is None or max(first, last) >= len(self.times):
-            return None
-        seconds = float(self.times[last] - self.times[first])
-        return seconds if np.isfinite(seconds) else None
+        start, stop = self.time_of(first), self.time_of(last)
+        return None if start is None or stop is None else stop - start
 
     def time_of(self, frame: int | None) -> float | None:
         """On the clock of the capture times, or from the first frame."""
-        known = self.times is not None and frame is not None and frame < len(self.times)
-        seconds = float(self.times[frame]) if known and self.times is not None else np.nan
-        return seconds if np.isfinite(seconds) else None
+        if self.times is None or frame is None or frame >= len(self.times) or np.isnan(self.times[frame]):
+            return None
+        return float(self.times[frame])
 
     def transit(self, landmark: int) -> tuple[int | None, float | None]:
         """Frames and seconds from a landmark to the next."""
@@ -81,7 +79,7 @@ def analyse(recording: Recording, settings: Settings, annotations: Annotations, 
     if not features["usable"].any():
         raise UserError("every frame is black. Check that the right study was exported.", recording.path)
     count, topics = len(features), None
-    truth = settings.truth and read_organs(recording, settings.truth, stamp(settings.truth))
+    truth = read_organs(recording, settings.truth, stamp(settings.truth)) if settings.truth else None
     free, bounds = bounds_from(Annotations(), count), bounds_from(annotations, count)
     if settings.method == "auto":
         unaided, cuts = (_automatic_cuts(recording, each, settings.colon_evidence) for each in (free, bounds))
@@ -117,7 +115,9 @@ def _measure(recording: Recording, settings: Settings, annotations: Annotations,
     while not recording.finished:
         done = recording.measure_more()
         progress.update(min(1, done / max(1, recording.expected)), "Reading the study")
-        if done and not recording.finished and time.monotonic() - shown > _PARTIAL_SECONDS:
+        # SIFT takes a while longer, during which the whole study should be there to read.
+        due = settings.method != "auto" if recording.finished else time.monotonic() - shown > _PARTIAL_SECONDS
+        if done and due:
             progress.partial(so_far)
             shown = time.monotonic()
 

@@ -24,7 +24,7 @@ def find_cuts(features: Array, bounds: Bounds, colon_evidence: float = 1) -> Cut
     red, yellow = features["red"], features["yellow"]
     cavity = features["relief"] - 1.2 * yellow
     # Bile froth is as green as stool, and says nothing about which bowel it is in.
-    clear = usable * np.clip(1.5 - 2.5 * features["froth"], 0.02, 1)
+    clear = usable * np.clip(1.5 - 2.5 * features["froth"], 0, 1)
 
     def place(landmark: int, sign: Array, weights: Array, start: int, stop: int) -> tuple[int, Array]:
         low, high = bounds[landmark][0], min(bounds[landmark][1], stop)

@@ -28,7 +28,7 @@ def organs_from(entries: tuple[int, ...], count: int) -> Array:
 
 
 def bounds_from(annotations: Annotations, count: int) -> Bounds:
-    """Confirmations bind first. A label past a first entry is the capsule slipping back, and binds nothing."""
+    """Confirmations bind first. A label past a first entry shows a slip back, and binds nothing."""
     low, high = [0] * 3, [count] * 3
 
     def no_later(landmark: int, frame: int) -> None:
@@ -89,25 +89,26 @@ def visits(evidence: Array, start: int, stop: int) -> tuple[Array, Array]:
 
 
 def candidates(evidence: Array, entry: int, low: int, high: int) -> tuple[int, ...]:
-    """The entry, then earlier visits from which the capsule may have slipped back, then other steps."""
+    """The entry; an earlier visit, from which the capsule may have slipped back; then other steps."""
     count = len(evidence)
     low, high = max(low, 1), min(high, count - 1)
+    chosen = [entry] * (0 < entry < count)
     if low > high:
-        return (entry,) * (entry < count)
-    begins, gains = visits(evidence, low, max(low, min(entry, high + 1)))
-    offers = [entry] * (0 < entry < count)
-    if len(gains) and gains.max() >= 3:
-        offers += [begins[gains >= max(3, gains.max() / 8)][0], begins[gains.argmax()]]
+        return tuple(chosen)
     apart, places, total = max(2, count // 1000), np.arange(low, high + 1), running_total(evidence)
-    steps = sum(
-        (total[np.minimum(places + width, count)] + total[np.maximum(places - width, 0)] - 2 * total[places])
-        / width
-        for width in (2 * apart, 10 * apart)
-    )
-    steps, chosen = np.asarray(steps), list[int]()
-    while len(chosen) < 3 and (offers or np.isfinite(steps).any()):
-        frame = int(offers.pop(0) if offers else places[steps.argmax()])
-        if all(abs(frame - other) > apart for other in chosen):
-            chosen.append(frame)
-        steps[np.abs(places - frame) <= 2 * apart] = -np.inf
+    begins, gains = visits(evidence, low, max(low, min(entry, high + 1)))
+    strong = begins[gains >= max(3, gains.max(initial=0) / 8)]
+    chosen += [int(frame) for frame in strong[:1] if abs(frame - entry) > apart or not chosen]
+    steps = np.zeros(len(places))
+    for width in (apart, 4 * apart):
+        ahead, behind = total[np.minimum(places + width, count)], total[np.maximum(places - width, 0)]
+        steps += (ahead + behind - 2 * total[places]) / width
+    if 0 < entry < count:  # A proposal is more often a little out than far out.
+        steps += 3 * np.exp(-np.abs(places - entry) / (10 * apart))
+    while len(chosen) < 3:
+        for frame in chosen:
+            steps[np.abs(places - frame) <= 2 * apart] = -np.inf
+        if not np.isfinite(steps).any():
+            break
+        chosen.append(int(places[steps.argmax()]))
     return tuple(chosen)

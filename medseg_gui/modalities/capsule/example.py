@@ -8,7 +8,7 @@ from medseg_gui.core.report import write_csv
 from medseg_gui.modalities.capsule.organs import ORGANS
 from medseg_gui.modalities.capsule.synthetic import SyntheticStudy
 
-STUDY = SyntheticStudy([(0, 24), (1, 170), (2, 620), (3, 286)], seed=3, side=200, bleeding=range(530, 536))
+STUDY = SyntheticStudy([(0, 24), (1, 170), (2, 620), (3, 286)], seed=3, side=200, bleeding=range(560, 566))
 
 
 def write_example(folder: Path) -> Example:

@@ -50,20 +50,21 @@ def find_field(frames: Sequence[Array]) -> Field:
     height, width = frames[0].shape[:2]
     scale = min(1, _WORKING_SIDE / max(height, width))
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    small = (cv2.split(cv2.resize(frame, size, interpolation=cv2.INTER_AREA)) for frame in frames)
-    values = [np.maximum.reduce(channels) for channels in small]
-    stack = np.sort([value for value in values if np.mean(value > 30) > 0.1] or values, axis=0)
+    small = [cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in frames]
+    small = [frame for frame in small if np.mean(frame > 30) > 0.1] or small
+    stack = np.sort([np.maximum.reduce(cv2.split(frame)) for frame in small], axis=0)
     spare = len(stack) // 8  # Title cards and other odd frames.
     darkest, brightest = stack[spare], stack[-1 - spare]
     lit, changing = brightest > 24, brightest - darkest > 8
     moves = len(stack) >= 8 and changing[lit].sum() > 0.3 * lit.sum()
     mask = _largest_hull(lit & changing if moves else lit)
     if moves:
-        mask[_lettering(stack[len(stack) // 3], darkest, mask)] = 0
+        mask[_lettering(small, mask)] = 0
     field = Field(cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST))
     if mask.any() and field.thumbnail_mask.mean() > 0.1:
         return field
-    return Field(np.full((height, width), 255, np.uint8))
+    oval = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, height))  # Text sits in the corners.
+    return Field(255 * oval)
 
 
 def _largest_hull(pixels: Array) -> Array:
@@ -77,11 +78,13 @@ def _largest_hull(pixels: Array) -> Array:
     return mask
 
 
-def _lettering(usual: Array, darkest: Array, hull: Array) -> Array:
+def _lettering(frames: Sequence[Array], hull: Array) -> Array:
     """Thin strokes that stay in place while the gut moves, with room for a clock's changing digits."""
-    unit = max(3, min(usual.shape) // 40 | 1)
-    square = np.ones((unit, unit))
-    light = cv2.morphologyEx(darkest, cv2.MORPH_TOPHAT, square) > 50
-    dark = (cv2.morphologyEx(usual, cv2.MORPH_BLACKHAT, square) > 50) & (usual < 40)
-    strokes = np.uint8((light | dark) & (hull > 0))
-    return np.asarray(cv2.dilate(strokes, np.ones((unit, 4 * unit + 1))) > 0)
+    unit = max(3, min(hull.shape) // 40 | 1)
+    greys = [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames]
+    strokes = np.zeros(hull.shape, bool)
+    for shape in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT):
+        thin = [cv2.morphologyEx(grey, shape, np.ones((unit, unit))) > 30 for grey in greys]
+        strokes |= np.mean(thin, 0) > 0.8
+    strokes &= cv2.erode(hull, np.ones((5, 5)), borderValue=0) > 0
+    return np.asarray(cv2.dilate(np.uint8(strokes), np.ones((unit, 4 * unit + 1))) > 0)

@@ -1,5 +1,6 @@
 """An open study: its frames by number, and the one pass that measures them."""
 
+import os
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -129,6 +130,9 @@ class _Folder(Recording):
         self._unreadable: set[int] = set()
         if len(self._files) > MAX_FRAMES:
             raise _too_long(path)
+        self._strays = sum(entry.name[0] != "." for entry in os.scandir(path)) - len(self._files)
+        self._numbers = self._files.numbers
+        self._gaps = bool(np.ptp(np.diff(self._numbers)) > 0) if len(self._numbers) > 2 else False
         glimpses = []
         for frame in np.unique(np.linspace(0, len(self._files) - 1, _GLIMPSES).astype(int)):
             with suppress(UserError):
@@ -149,12 +153,14 @@ class _Folder(Recording):
         if unreadable := sorted(self._unreadable.copy()):
             text = f"Damaged frames, or frames of another size, were not analysed: {listed(unreadable)}."
             notices.append(Notice(text, "warning"))
-        if strays := len(self._files.strays):
-            notices.append(Notice(f"Pictures left out, as they are not of the numbered series: {strays}."))
+        if self._strays:
+            notices.append(Notice(f"Files left out, as they are not frames of the series: {self._strays:,}."))
+        if self._gaps:
+            notices.append(Notice("Numbers are missing from the series. Frames are counted without them."))
         return notices
 
     def numbers(self) -> list[int]:
-        return self._files.numbers
+        return self._numbers
 
     def _read(self, frame: int, background: bool) -> Array:
         try:

@@ -11,6 +11,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.stages import stage
 from medseg_gui.formats.grid import read_grids
 from medseg_gui.formats.numbers import decimal_mark, is_missing, parse_numbers
+from medseg_gui.formats.sniff import PICTURE_SUFFIXES
 from medseg_gui.modalities.capsule.organs import ORGANS
 from medseg_gui.modalities.capsule.recording import Recording
 
@@ -81,7 +82,7 @@ def _by_frame(recording: Recording, path: Path, name: str) -> tuple[Array, list[
                 rows = [
                     (frame, cell)
                     for frame, cell in zip(*columns, strict=True)
-                    if frame and not is_missing(cell) and not frame.lower().startswith(("frame,", "#"))
+                    if frame and not is_missing(cell) and not frame.lower().startswith("#")
                     if frame.lower() != names[places[0][0]]
                 ]
                 if rows:
@@ -93,13 +94,13 @@ def _by_frame(recording: Recording, path: Path, name: str) -> tuple[Array, list[
 
 def _positions(recording: Recording, cells: list[str], path: Path) -> Array:
     count = len(recording)
-    named = [re.search(r"(\d+)\D*\.[a-z]{3,4}$", cell, re.IGNORECASE) for cell in cells[:1]][0] is not None
+    named = cells[0].lower().endswith(PICTURE_SUFFIXES)
     if named:
         cells = [(re.findall(r"\d+", Path(cell).stem) or [""])[-1] for cell in cells]
     values = parse_numbers([re.sub(r"[.,](?=\d{3}\b)", "", cell) for cell in cells]).values
     if not (np.isfinite(values) & (values >= 0) & (values == np.round(values))).all():
         raise UserError("its frame column must hold whole numbers, counted from 0.", path)
-    frames = values.astype(int)
+    frames: Array = values.astype(int)
     if frames.max() < count and not named:
         return frames
     by_number = {number: place for place, number in enumerate(recording.numbers())}

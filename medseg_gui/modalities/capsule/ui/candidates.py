@@ -87,7 +87,7 @@ class CandidatePanel(QWidget):
             landmark, count = result.landmarks[self.landmark], len(result.features)
             state = "Confirmed" if landmark.confirmed else "Unconfirmed"
             self.state.setText(f"{state}: {landmark_text(result, landmark).lower()}")
-            gap = min(10, count // 200 + 1)
+            gap = min(10, count // 1000 + 1)
             around = (frame + step for frame in landmark.candidates for step in (-gap, 0, gap))
             # While a study is read, its candidates would change under the pointer.
             self._frames = [max(0, min(frame, count - 1)) for frame in around] * self._final

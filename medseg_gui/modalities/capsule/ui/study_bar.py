@@ -107,8 +107,8 @@ class StudyBar(QWidget):
                 painter.drawText(band, Qt.AlignmentFlag.AlignCenter, title)
         bookmarks = [bookmark.frame for bookmark in result.annotations.bookmarks]
         for frames, colour in ((result.red_marks.tolist(), RED_MARK), (bookmarks, USER)):
-            for x in {round(self.across(frame + 0.5)) for frame in frames}:
-                painter.fillRect(QRectF(x - 1.5, _MARKS + 2, 3, _BOTTOM - _MARKS), colours.colour(colour))
+            for pixel in {round(self.across(frame + 0.5)) for frame in frames}:
+                painter.fillRect(QRectF(pixel - 1.5, _MARKS + 2, 3, _BOTTOM - _MARKS), colours.colour(colour))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for landmark, frame in self._handles().items():
             moving = landmark == self._held and self._dragged

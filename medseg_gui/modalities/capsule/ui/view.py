@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QPainter
 
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.figure import Picture
@@ -39,6 +39,7 @@ class View(ModalityView):
         self.viewer, self.timeline, self.bar = PictureViewer(), Timeline(_SPEEDS, 15), StudyBar()
         self.candidates, self.marks = CandidatePanel(host), MarkList(host)
         self.side = self.marks
+        self.viewer.canvas.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         self.topics = FigureView(zoomable=False)
         self.topics.setFixedHeight(130)
         self.legend = label(role="muted")
@@ -46,7 +47,7 @@ class View(ModalityView):
         self.legend.setMinimumWidth(1)
         self.quick = IconButton("fast-forward-outline", "Skip near-duplicate frames (Q).", "Quick view", True)
         self.bookmark = IconButton("bookmark-plus-outline", "Bookmark this frame (B).", "Bookmark")
-        self.text = IconButton("format-text", "Show the border and the burned-in text.", checkable=True)
+        self.hide_text = IconButton("incognito", "Hide the burned-in text, as exports do.", checkable=True)
         self.red = [
             IconButton(f"chevron-double-{side}", f"The {which} unusually red frame ({key}).", colour=RED_MARK)
             for side, which, key in (("left", "previous", "Shift+R"), ("right", "next", "R"))
@@ -57,10 +58,12 @@ class View(ModalityView):
                 zip(ORGAN_TITLES, _SHORT_TITLES, ORGAN_COLOURS, strict=True)
             )
         ]
-        player = column(row(self.quick, self.bookmark, self.text, STRETCH, *self.red, spacing=2), spacing=2)
+        player = column(
+            row(self.quick, self.bookmark, self.hide_text, STRETCH, *self.red, spacing=2), spacing=2
+        )
         player.addWidget(self.viewer, 1)
         player.addWidget(self.legend)
-        player.addLayout(row(STRETCH, *self.label_buttons, STRETCH, spacing=0))
+        player.addLayout(row(STRETCH, label("Label as", "muted"), *self.label_buttons, STRETCH, spacing=0))
         layout = column(spacing=4)
         layout.addLayout(row(player, self.candidates), 1)
         layout.addLayout(column(self.topics, self.bar, self.timeline, spacing=2))
@@ -78,7 +81,7 @@ class View(ModalityView):
         self.candidates.confirmed.connect(self._confirm)
         self.marks.note_finished.connect(self.setFocus)
         self.quick.toggled.connect(self._set_stops)
-        self.text.toggled.connect(self._draw)
+        self.hide_text.toggled.connect(self._draw)
         self.bookmark.clicked.connect(self.marks.add_bookmark)
         self.red[0].clicked.connect(lambda: self._go_to_red(backwards=True))
         self.red[1].clicked.connect(lambda: self._go_to_red(backwards=False))
@@ -89,6 +92,7 @@ class View(ModalityView):
         self._recording, self._result = None, None
         self._go_to(0)
         self._recording = data
+        self.viewer.for_export = np.asarray if data is None else data.field.cleaned
         self.show_result(None, False)
 
     def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
@@ -104,7 +108,7 @@ class View(ModalityView):
         topics = result.topics if result else None
         self.topics.setVisible(topics is not None)
         if topics is not (before and before.topics):
-            self.topics.show_figure(topics and topics_figure(topics, count))
+            self.topics.show_figure(topics_figure(topics, count) if topics else None)
         for button in self.red:
             button.setEnabled(result is not None and len(result.red_marks) > 0)
         self._set_stops()
@@ -165,7 +169,7 @@ class View(ModalityView):
         frame, picture, legend = self.timeline.frame, None, ""
         if self._recording:
             try:
-                picture = Picture(self._recording.picture(frame, self.text.isChecked()), smooth=True)
+                picture = Picture(self._recording.picture(frame, not self.hide_text.isChecked()), smooth=True)
                 legend = self._describe(frame)
             except UserError:
                 legend = f"Frame {frame + 1:,} is damaged and cannot be shown."

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from medseg_gui.core import workspace
+from medseg_gui.formats.video import frames_of, open_capture
+from medseg_gui.modalities import MODALITIES
+from medseg_gui.modalities.capsule.settings import Bookmark
+from tests import driving
+
+
+@pytest.fixture
+def view(window, video):
+    window.show_tab("capsule")
+    driving.drop(window, video)
+    return window.tab.workbench.view
+
+
+def landmarks(window):
+    driving.settle(window)
+    return window.tab.analyser.result.landmarks
+
+
+def test_the_frame_shown_is_the_frame_numbered(window, view, video):
+    frames = list(frames_of(open_capture(video)))
+    driving.click(view.bar, QPoint(round(view.bar.across(200.5)), 40))
+    driving.key(window, Qt.Key.Key_Left)
+    assert view.timeline.frame == 199 and view.legend.text() == "Frame 200 · Small bowel"
+    assert np.array_equal(view.viewer._picture.values, frames[199][..., ::-1])
+    assert not view.viewer.for_export(view.viewer._picture.values)[:9, :40].any()
+    view.timeline.speed.setCurrentIndex(0)
+    driving.key(window, Qt.Key.Key_Space)
+    driving.wait_until(lambda: view.timeline.frame < 195)
+
+
+def test_dragging_a_landmark_confirms_it_in_one_step(window, view):
+    window.tab.host.set_settings({"fps": 2.0})
+    driving.drag(view.bar, *(QPoint(round(view.bar.across(frame)), 6) for frame in (80, 90, 100.5)))
+    moved = landmarks(window)[1]
+    assert (moved.frame, moved.automatic, moved.confirmed) == (100, 80, True)
+    assert window.tab.workbench.answer.summary.agreement[0].text == "20 frames (0:00:10) later"
+    window.document.history.undo()
+    assert landmarks(window)[1].frame == 80 and not landmarks(window)[1].confirmed
+
+
+def test_candidates_are_shown_and_confirmed(window, view):
+    second = landmarks(window)[1].candidates[1]
+    assert not any(picture.icon().isNull() for picture in view.candidates.pictures)
+    driving.click(view.candidates.accept[1])
+    assert landmarks(window)[1].frame == second == view.timeline.frame
+    view.candidates.tabs.setCurrentIndex(2)
+    driving.click(view.candidates.never)
+    driving.settle(window)
+    assert window.tab.workbench.answer.summary.metrics[0].text == "Caecum not reached"
+
+
+def test_a_label_solves_the_rest_again(window, view):
+    view.timeline.go_to(300)
+    driving.key(window, Qt.Key.Key_3)
+    assert landmarks(window)[2].frame > 300
+
+
+def test_quick_view_skips_but_keeps_red_frames(window, view):
+    driving.key(window, Qt.Key.Key_R)
+    red = view.timeline.frame
+    assert red in range(150, 153)
+    driving.key(window, Qt.Key.Key_Home)
+    driving.key(window, Qt.Key.Key_Q)
+    seen = set()
+    for _ in range(300):
+        view.timeline.step(1)
+        seen.add(view.timeline.frame)
+    assert red in seen and 40 < len(seen) < 280 and max(seen) > 385
+
+
+def test_marks_are_saved_and_removed(window, view, tmp_path):
+    view.timeline.go_to(42)
+    driving.key(window, Qt.Key.Key_D)
+    driving.key(window, Qt.Key.Key_B)
+    QTest.keyClicks(window.focusWidget(), "<b>bad ulcer 2")
+    driving.key(window, Qt.Key.Key_Return)
+    driving.settle(window)
+    workspace.save(window.document.snapshot("capsule"), tmp_path / "w.medseg")
+    saved = workspace.load(tmp_path / "w.medseg", MODALITIES).studies["capsule"]
+    marks = saved.inputs(saved.source).annotations
+    assert marks.bookmarks == (Bookmark(42, "<b>bad ulcer 2"),) and marks.confirmations[0].frame == 42
+    view.marks.list.setCurrentRow(0)
+    driving.click(view.marks.remove)
+    assert not landmarks(window)[1].confirmed
