@@ -146,6 +146,15 @@ def _kvasir():
         score = validate(np.concatenate(truths), np.concatenate(found), [None] * 3).balanced_accuracy
         invented = sum(int(((a == 3) & (b != 3)).sum()) for a, b in zip(found[:2], truths, strict=False))
         yield f"Kvasir-Capsule, {name}", f"balanced accuracy {score:.3f}; {invented} colon frames invented"
+        if settings.method == "published":
+            named = [_named_by(truth, topics) for truth, topics in zip(truths, found, strict=True)]
+            score = validate(np.concatenate(truths), np.concatenate(named), [None] * 3).balanced_accuracy
+            yield f"Kvasir-Capsule, {name}, topics named by the labels", f"balanced accuracy {score:.3f}"
+
+
+def _named_by(truth, topics):
+    """Each topic as the organ that most of its frames belong to."""
+    return np.array([np.bincount(truth[topics == topic], minlength=1).argmax() for topic in range(4)])[topics]
 
 
 def _middles(truth):

@@ -41,14 +41,18 @@ class IndexedVideo:
         """What the header says: good for a progress bar only."""
         self.playback_rate = self._pass.get(cv2.CAP_PROP_FPS) or 25.0
         self.cut_off = is_cut_off(path) or _ends_inside_a_packet(path)
-        self.damaged = False
-        """Whether the pass has skipped packets that could not be decoded."""
+        self._first_damage: int | None = None
         self.times, self.checksums, self.keys = array("d"), array("L"), array("L")
         self._cursors = [_Cursor(self), _Cursor(self)]
 
     def __len__(self) -> int:
         """The frames numbered so far."""
         return len(self.checksums)
+
+    @property
+    def damaged(self) -> bool:
+        """Whether the pass has skipped packets, other than at the ragged end of a cut-off file."""
+        return self._first_damage is not None and self._first_damage < len(self) - _RUN_UP * self.cut_off
 
     def advance(self) -> Array | None:
         """Number the next frame and return it, or None at the end."""
@@ -59,7 +63,8 @@ class IndexedVideo:
             self.cut_off |= short and kind_of(self.path) != "mpeg"  # MPEG states no length.
             self._pass.release()
             return None
-        self.damaged |= failures > 0
+        if failures and self._first_damage is None:
+            self._first_damage = len(self)
         if self._pass.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I"):
             self.keys.append(len(self))
         self.times.append(self._pass.get(cv2.CAP_PROP_POS_MSEC))

@@ -74,13 +74,15 @@ def _place(
     absent = stop if landmark == CAECAL else 0
     entry = best_cut(sign, 0, stop)
     support = sign[entry:].sum() if landmark == CAECAL else -sign[:entry].sum()
-    if support < (max(3, len(sign) / 400) if landmark == CAECAL else 1.5):
+    if support < (max(3, len(sign) / 400) if landmark == CAECAL else 1.5) and low <= absent <= high:
         entry = absent
-    trusted = low <= entry <= high
-    if low == high or (trusted and entry in (0, stop)):
+    if low == high or (low <= entry <= high and entry in (0, stop)):
         return int(np.clip(entry, low, high)), sign
-    if not trusted:  # The reader knows better than the sign.
-        entry = _sharpest_change(looks, weights, start, stop, low, high)
+    # The sign still counts if it tells apart the frames that the reader has put on either side.
+    before, after = sign[min(start, low) : low], sign[high:stop]
+    known = len(before) > 0 and len(after) > 0
+    trusted = low <= entry <= high or (known and before.mean() < 0 < after.mean())
+    entry = best_cut(sign, low, high) if trusted else _sharpest_change(looks, weights, start, stop, low, high)
     evidence = sign
     for _ in range(2):
         if start < entry < stop:

@@ -1,4 +1,4 @@
-"""The reader's marks, changed so that the newest always holds."""
+"""The reader's marks, with one added. Of two that clash, the newer stays."""
 
 from medseg_gui.modalities.capsule.organs import LANDMARKS, ORGANS
 from medseg_gui.modalities.capsule.settings import Annotations, Bookmark, Confirmation, Label

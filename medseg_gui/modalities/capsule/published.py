@@ -57,7 +57,8 @@ def find_cuts(
         entries = ordered_entries(np.log(shares + 0.05), bounds)
         if spacing <= 1:
             break
-        near = np.add.outer(entries, np.linspace(-2 * spacing, 2 * spacing, 4 * _REFINEMENT + 1)).astype(int)
+        free = [entry for entry, (low, high) in zip(entries, bounds, strict=True) if low < high]
+        near = np.add.outer(free, np.linspace(-2 * spacing, 2 * spacing, 4 * _REFINEMENT + 1)).astype(int)
         if len(more := np.setdiff1d(near[(near >= 0) & (near < count)], topics.frames)):
             merged = np.concatenate([topics.frames, more])
             order = merged.argsort()

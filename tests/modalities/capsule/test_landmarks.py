@@ -47,6 +47,11 @@ def test_labels_find_a_colon_that_shows_no_sign():
     assert cuts_of(features, labels=labels).entries[2] == pytest.approx(1500, abs=10)
 
 
+def test_a_label_on_a_brief_colon_does_not_stretch_it():
+    features = studies.drawn([(1, 300), (2, 2000), (3, 4)], 4)[1]
+    assert cuts_of(features, labels=(Label(2302, "colon"),)).entries[2] == pytest.approx(2300, abs=3)
+
+
 frames = st.integers(0, len(FEATURES) - 1)
 
 

@@ -14,7 +14,7 @@ from medseg_gui.modalities.capsule.organs import DUODENAL, LANDMARKS
 from medseg_gui.modalities.capsule.recording import Recording
 from medseg_gui.modalities.capsule.report import frame_text, landmark_text
 from medseg_gui.modalities.capsule.ui.pictures import as_image
-from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, tooltip
+from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, scrolling, tooltip
 from medseg_gui.widgets.view import Host
 
 _SIDE = 76
@@ -63,8 +63,9 @@ class CandidatePanel(QWidget):
         for each in (self.here, self.never):
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.shown_frame = 0
-        self.setLayout(column(self.tabs, self.state, grid, STRETCH, row(self.here, self.never), spacing=4))
-        self.setFixedWidth(3 * _SIDE + 24)
+        offers = scrolling(column(grid, STRETCH))
+        self.setLayout(column(self.tabs, self.state, offers, row(self.here, self.never), spacing=4))
+        self.setFixedWidth(3 * _SIDE + 38)
         self._show()
 
     @property

@@ -106,9 +106,9 @@ class StudyBar(QWidget):
             if band.width() > painter.fontMetrics().horizontalAdvance(title) + 8:
                 painter.drawText(band, Qt.AlignmentFlag.AlignCenter, title)
         bookmarks = [bookmark.frame for bookmark in result.annotations.bookmarks]
-        for frames, colour in ((result.red_marks.tolist(), RED_MARK), (bookmarks, USER)):
+        for frames, colour, height in ((result.red_marks.tolist(), RED_MARK, 8), (bookmarks, USER, 4)):
             for pixel in {round(self.across(frame + 0.5)) for frame in frames}:
-                painter.fillRect(QRectF(pixel - 1.5, _MARKS + 2, 3, _BOTTOM - _MARKS), colours.colour(colour))
+                painter.fillRect(QRectF(pixel - 2, _BOTTOM - height, 4, height), colours.colour(colour))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for landmark, frame in self._handles().items():
             moving = landmark == self._held and self._dragged

@@ -41,7 +41,7 @@ class View(ModalityView):
         self.side = self.marks
         self.viewer.canvas.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         self.topics = FigureView(zoomable=False)
-        self.topics.setFixedHeight(130)
+        self.topics.setFixedHeight(140)
         self.legend = label(role="muted")
         self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.legend.setMinimumWidth(1)
