@@ -55,6 +55,7 @@ def speed(folder):
         yield "Window, 6,000 frames", shown.time_drop(small)
         yield "Window, 60,000 frames", shown.time_drop(large)
         yield from _controls(shown)
+        yield "Window, folder of 6,000 JPEG frames", shown.time_drop(frames)
     source = _joined(clips, 0, folder / "source.avi")
     for name, (file, options) in SEEK_CASES.items():
         yield f"100 random seeks, {name}", _seeks(_ffmpeg(["-i", source, *options], folder / file))

@@ -1,16 +1,11 @@
 """Capsule endoscopy: a study cut into its organs (Feng et al. 2011), and the transit times."""
 
-import os
 import re
-from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from medseg_gui.core.contract import Fit, Modality
 from medseg_gui.formats import sniff
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
-
-_NAMES_JUDGED = 300
 
 
 def recognise(path: Path) -> Fit:
@@ -19,12 +14,10 @@ def recognise(path: Path) -> Fit:
         grey = kind == "avi" and re.search(rb"strf.{18}(\x08\0|..Y(800|16))", sniff.head(path), re.DOTALL)
         return Fit.POSSIBLE if grey else Fit.LIKELY
     if kind == "folder":
-        with suppress(OSError), os.scandir(path) as entries:
-            frames = sniff.numbered_frames(entry.name for entry in islice(entries, _NAMES_JUDGED))
-            if len(frames) > 1:
-                lossy = frames[0].lower().endswith((".jpg", ".jpeg"))
-                return Fit.LIKELY if lossy and len(frames) >= 30 else Fit.POSSIBLE
-        return Fit.NONE
+        frames = sniff.numbered_frames(sniff.some_names_in(path))
+        if len(frames) >= 30 and frames[0].lower().endswith((".jpg", ".jpeg")):
+            return Fit.LIKELY
+        return Fit.POSSIBLE if len(frames) > 1 else Fit.NONE
     return Fit.NAME_ONLY if path.suffix.lower() in sniff.VIDEO_SUFFIXES else Fit.NONE
 
 
