@@ -31,9 +31,10 @@ def natural_order(name: str) -> list[int | str]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.lower()))]
 
 
-def visible_files(folder: Path) -> list[Path]:
+def visible_files(folder: Path, suffixes: tuple[str, ...] = ("",)) -> list[Path]:
     """The files directly in a folder, in natural order, without hidden ones."""
-    names = [entry.name for entry in os.scandir(folder) if entry.is_file() and entry.name[0] != "."]
+    entries = (entry for entry in os.scandir(folder) if entry.name.lower().endswith(suffixes))
+    names = [entry.name for entry in entries if entry.is_file() and entry.name[0] != "."]
     return [folder / name for name in sorted(names, key=natural_order)]
 
 

@@ -1,11 +1,13 @@
 """What a file is, from its first bytes. Nothing heavy is imported: this runs on every drop."""
 
+import os
 import re
 import struct
 import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from medseg_gui.core.files import natural_order, visible_files
@@ -71,6 +73,15 @@ def numbered_frames(names: Iterable[str]) -> list[str]:
         return []
     largest = Counter(series.values()).most_common(1)[0][0]
     return sorted((name for name, pattern in series.items() if pattern == largest), key=natural_order)
+
+
+def some_names_in(path: Path) -> list[str]:
+    """Enough of `names_in` to judge by, in no order: a folder of frames can take seconds to list."""
+    if not path.is_dir():
+        return names_in(path)
+    with suppress(OSError), os.scandir(path) as entries:
+        return [entry.name for entry in islice(entries, 300) if entry.name[0] != "."]
+    return []
 
 
 def names_in(path: Path) -> list[str]:

@@ -14,9 +14,11 @@ from medseg_gui.formats.sniff import VIDEO_KINDS, kind_of
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg would print beside our one clear line.
 
 
-def open_capture(path: Path) -> cv2.VideoCapture:
+def open_capture(path: Path, threads: int = 0) -> cv2.VideoCapture:
+    """With 0 threads, the decoder takes one for each core."""
+    options = [cv2.CAP_PROP_N_THREADS, threads]
     # FFmpeg also follows playlists to other files and hosts, so it only sees known containers.
-    capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG) if kind_of(path) in VIDEO_KINDS else None
+    capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, options) if kind_of(path) in VIDEO_KINDS else None
     if capture is None or not capture.isOpened():
         raise UserError("this video is cut off or cannot be decoded. Export it again as AVI or MP4.", path)
     return capture

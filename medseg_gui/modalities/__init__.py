@@ -1,7 +1,7 @@
 """One folder for each tab, and the list of them."""
 
 from medseg_gui.core.contract import Modality
-from medseg_gui.modalities import cardiac, cytometry, images, tables, thermal
+from medseg_gui.modalities import capsule, cardiac, cytometry, images, tables, thermal
 
 MODALITIES: tuple[Modality, ...] = (
     cardiac.MODALITY,
@@ -9,4 +9,5 @@ MODALITIES: tuple[Modality, ...] = (
     tables.MODALITY,
     images.MODALITY,
     thermal.MODALITY,
+    capsule.MODALITY,
 )

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from medseg_gui.core.contract import Fit, Modality
 from medseg_gui.core.errors import UserError
+from medseg_gui.formats.sniff import some_names_in
 
 _SAMPLED = 20
 
@@ -32,7 +34,7 @@ def route(
             routes.attached.append(indexed)
             continue
         fits = {modality: _fit(modality, path) for modality in modalities}
-        best = max(modalities, key=lambda modality: (fits[modality], modality is current))
+        best = max(modalities, key=lambda m: (fits[m], m is current, m.recognise(path)))
         chosen = current if fits[current] >= Fit.POSSIBLE else best
         takers = [m for m in modalities if m.attaches(path) and (m is current or fits[best] < Fit.POSSIBLE)]
         if takers:
@@ -76,4 +78,8 @@ def _lists_own_files(modality: Modality, table: Path, dropped: Path, current: Mo
 def _fit(modality: Modality, path: Path) -> Fit:
     if modality.index(path):
         return Fit.NONE
-    return max(modality.recognise(file) for file in modality.expand(path)[:_SAMPLED])
+    whole = modality.recognise(path)
+    if whole >= Fit.POSSIBLE or not path.is_dir():
+        return whole
+    fits = filter(None, (modality.recognise(path / name) for name in some_names_in(path)))
+    return max(islice(fits, _SAMPLED), default=whole)

@@ -1,11 +1,13 @@
 """Play, step and scrub through numbered frames."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from PySide6.QtCore import QElapsedTimer, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from medseg_gui.core.arrays import Array
 from medseg_gui.widgets.parts import IconButton, label, row, tooltip
 from medseg_gui.widgets.setting_controls import Slider
 
@@ -18,6 +20,8 @@ class Timeline(QWidget):
     ) -> None:
         """Speeds are in frames per second; a negative one plays backwards."""
         super().__init__()
+        self.stops: Array | None = None
+        """If set, stepping and playing visit only these frames, which ascend."""
         self._noun = noun
         self.play = IconButton("play", "Play or pause (Space)", checkable=True)
         self.play.toggled.connect(self._set_playing)
@@ -60,7 +64,7 @@ class Timeline(QWidget):
 
     def step(self, frames: int) -> None:
         self.play.setChecked(False)
-        self.go_to(self.frame + frames)
+        self.go_to(self._ahead(frames, wrap=False))
 
     def handle_key(self, event: QKeyEvent) -> bool:
         """Space plays; arrows step, by ten with Shift; Home and End go to the ends."""
@@ -94,7 +98,12 @@ class Timeline(QWidget):
         frames = int(self._owed)
         self._owed -= frames
         if frames and not self.slider.isSliderDown():
-            self.go_to((self.frame + frames) % (self.slider.maximum() + 1))
+            self.go_to(self._ahead(frames, wrap=True))
+
+    def _ahead(self, steps: int, wrap: bool) -> int:
+        stops = range(self.slider.maximum() + 1) if self.stops is None or not len(self.stops) else self.stops
+        here = bisect_right(stops, self.frame) - 1 if steps > 0 else bisect_left(stops, self.frame)
+        return int(stops[(here + steps) % len(stops) if wrap else max(0, min(here + steps, len(stops) - 1))])
 
     def _announce(self, frame: int) -> None:
         self._show_position()

@@ -1,7 +1,7 @@
 """A picture with overlays and outlines. The wheel zooms and dragging pans."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -54,6 +54,8 @@ class PictureViewer(QWidget):
         super().__init__()
         self.right_click_menu = True
         """Turn it off where a right click means something else; the menu key still opens it."""
+        self.for_export: Callable[[Array], Array] = lambda values: values
+        """Applied to a picture that is copied or saved: to blank an identifier, say."""
         self.canvas = pg.GraphicsView()
         self.canvas.setAcceptDrops(False)  # Dropped files go on to the window.
         self.canvas.setAccessibleName("Picture")
@@ -119,6 +121,7 @@ class PictureViewer(QWidget):
                 for points, shape in closed
             ]
             base = replace(self._picture, scale="") if self._tint and self._tint.scale else self._picture
+            base = replace(base, values=self.for_export(base.values))
             figure = picture_figure("", base, *filter(None, [self._tint]), *self._lines, *drawn)
             menu = figure_menu(self, figure, self.size())
             menu.addAction("Fit to the window", self.fit)

@@ -17,7 +17,7 @@ def recognise(path: Path) -> Fit:
         return Fit.LIKELY
     if kind == "tiff" and sniff.is_tiff_stack(path):
         return Fit.LIKELY
-    if kind in ("folder", "zip") and len(frames := sniff.numbered_frames(sniff.names_in(path))) > 1:
+    if kind in ("folder", "zip") and len(frames := sniff.numbered_frames(sniff.some_names_in(path))) > 1:
         lossy = frames[0].lower().endswith((".jpg", ".jpeg"))
         return Fit.POSSIBLE if lossy or len(frames) < 30 else Fit.LIKELY
     if kind in sniff.VIDEO_KINDS:

@@ -54,7 +54,7 @@ def attaches(path: Path) -> str | None:
 def labels_table(path: Path) -> Path | None:
     """The path itself if it is a labels table, or the one in it if it is a folder."""
     with suppress(OSError):
-        files = visible_files(path) if path.is_dir() else [path]
+        files = visible_files(path, _TABLE_SUFFIXES) if path.is_dir() else [path]
         tables = [file for file in files if file.suffix.lower() in _TABLE_SUFFIXES]
         # A table is rarely named like the many matrices around it, so short names are tried first.
         tables.sort(key=lambda file: ("label" not in file.name.lower(), bool(re.search(r"\d", file.stem))))
