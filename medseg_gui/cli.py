@@ -89,9 +89,8 @@ def _analyse(modality: Modality, arguments: list[str]) -> int:
     if command is None:
         return _run([batch], options.json)
     values = getattr(options, command.flag)
-    report = command.run(values, study, _progress())
     label = options.label or Path(values[0]).stem
-    report = batch.publish(report(batch.options(label)) if callable(report) else report, label, _progress())
+    report = batch.publish(command.run(values, study, batch.options(label), _progress()), label, _progress())
     _print([(report.title, report.summary)], report.values, options.json)
     return 0
 

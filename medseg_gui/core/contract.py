@@ -52,8 +52,8 @@ class Command:
     flag: str
     metavar: str
     help: str
-    run: Callable[[list[str], Study, Progress], Report | Callable[[ReportOptions], Report]]
-    """Gets the flag's values, and the inputs and options as a study. Returns a report, or what builds one."""
+    run: Callable[[list[str], Study, ReportOptions, Progress], Report]
+    """Gets the flag's values, and the inputs and options as a study."""
     nargs: int | str = 1
 
 

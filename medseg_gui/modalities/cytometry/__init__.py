@@ -8,7 +8,7 @@ from pathlib import Path
 
 from medseg_gui.core.contract import Command, Fit, Modality
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.report import Report
+from medseg_gui.core.report import Report, ReportOptions
 from medseg_gui.core.study import Study
 from medseg_gui.formats import sniff
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
@@ -48,7 +48,7 @@ def _text_head(path: Path) -> bytes:
 
 
 def _command(flag: str, function: str, metavar: str, help: str, nargs: int | str = 1) -> Command:
-    def run(values: list[str], study: Study, progress: Progress) -> Report:
+    def run(values: list[str], study: Study, options: ReportOptions, progress: Progress) -> Report:
         report: Report = getattr(importlib.import_module(f"{__name__}.curation"), function)(
             values, study, progress
         )

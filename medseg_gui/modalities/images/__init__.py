@@ -5,7 +5,7 @@ from pathlib import Path
 
 from medseg_gui.core.contract import Command, Fit, Modality
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.report import Report
+from medseg_gui.core.report import Report, ReportOptions
 from medseg_gui.core.study import Study
 from medseg_gui.formats import sniff
 from medseg_gui.modalities.images.settings import Annotations, Settings
@@ -29,7 +29,7 @@ def attaches(path: Path) -> str | None:
     return "reference" if is_mask and path.is_file() else None
 
 
-def _train(values: list[str], study: Study, progress: Progress) -> Report:
+def _train(values: list[str], study: Study, options: ReportOptions, progress: Progress) -> Report:
     from medseg_gui.modalities.images.training import train
 
     return train(

@@ -1,6 +1,5 @@
 """Thermograms: measurements, and classifiers validated over subjects (Ornek et al. 2020)."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from medseg_gui.core.contract import Command, Modality
@@ -17,10 +16,10 @@ def _listed(table: Path) -> list[Path]:
     return list(read_labels(table))
 
 
-def _cohort(values: list[str], study: Study, progress: Progress) -> Callable[[ReportOptions], Report]:
+def _cohort(values: list[str], study: Study, options: ReportOptions, progress: Progress) -> Report:
     from medseg_gui.modalities.thermal.engine import report_table
 
-    return report_table(MODALITY, Path(values[0]).resolve(), study, progress)
+    return report_table(MODALITY, Path(values[0]).resolve(), study, options, progress)
 
 
 MODALITY = Modality(

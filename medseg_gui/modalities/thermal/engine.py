@@ -1,10 +1,8 @@
 """The thermal tab's side of the contract."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from medseg_gui.core.batch import Batch
 from medseg_gui.core.contract import Analysed, Engine, Modality
@@ -82,8 +80,8 @@ def report_combined(combined: Combined, options: ReportOptions) -> Report:
 
 
 def report_table(
-    modality: Modality, table: Path, study: Study, progress: Progress
-) -> Callable[[ReportOptions], Report]:
+    modality: Modality, table: Path, study: Study, options: ReportOptions, progress: Progress
+) -> Report:
     """`--cohort`. Any file that fails stops it, as a result on the rest would pass for one on all."""
     files = [file for file, entry in read_labels(table).items() if entry.label]
     if missing := [file for file in files if not file.exists()]:
@@ -100,10 +98,6 @@ def report_table(
     analysed = [outcome.analysed for outcome in outcomes if outcome.analysed]
     evaluation = evaluate(gather(analysed, settings), settings, progress.part(0.4, 1))
     hashes = {"table_sha256": fingerprint(table), "files_sha256": [fingerprint(file) for file in files]}
-    return partial(_report_with, evaluation, hashes)
-
-
-def _report_with(evaluation: Evaluation, hashes: dict[str, Any], options: ReportOptions) -> Report:
     whole = report_cohort(evaluation, options)
     origin = Notice(f"Labels table SHA-256: {hashes['table_sha256']}")
     return replace(whole, blocks=[*whole.blocks, origin], values={**whole.values, **hashes})

@@ -81,13 +81,31 @@ def fit(events: Array, model: Model, progress: Progress) -> Fit:
     support = shares @ (is_target.astype(np.float32) @ frozen.shares(terms)[0]) / (shares.sum(axis=1) + 1e-20)
     verdicts = 1 / (1 + np.exp(-_STEEPNESS * (scores + _SECOND_OPINION * (support - 0.5) - _EVEN_SCORE)))
     found = clusters.weights * verdicts
-    if found.sum() < _FEWEST_BORDERED or np.average(support, weights=found) < 0.5:
+    if found.sum() < _FEWEST_BORDERED:
         return Fit(clusters, verdicts, clusters.probability(events, verdicts))
     # The population may shade into normal cells. Its border goes where the library's experts drew theirs.
     probabilities = clusters.probability(events, np.maximum(verdicts, scores > _FRINGE_SCORE))
     near = np.flatnonzero(probabilities > 0.01)
-    probabilities[near] = np.minimum(probabilities[near], frozen.probability(events[:, near], is_target))
+    owned = np.minimum(probabilities[near], frozen.probability(events[:, near], is_target))
+    some = evenly(len(near), _VOTERS)
+    parts = from_shares(
+        np.stack([owned, probabilities[near] - owned])[:, some], products(events[:, near[some]])
+    )
+    disowned = np.average(support, weights=found) < 0.5
+    if disowned and not (verdicts.max() > 0.5 and _is_mostly_normal(parts, model.judge)):
+        return Fit(clusters, verdicts, clusters.probability(events, verdicts))
+    if parts.weights.min() >= 2 * _PRIOR_EVENTS:  # One Gaussian for each side evens out a ragged border.
+        owned = np.minimum(probabilities[near], parts.probability(events[:, near], np.array([1, 0])))
+    probabilities[near] = owned
     return Fit(clusters, verdicts, probabilities)
+
+
+def _is_mostly_normal(parts: Mixture, judge: Judge) -> bool:
+    """Whether the judge agrees that only the first part is the target. If not, the library lacks its like."""
+    if parts.weights.min() < 2 * _PRIOR_EVENTS:
+        return False
+    owned, disowned = judge.score(parts)
+    return bool(owned > _EVEN_SCORE and disowned < min(owned - 0.3, 0.6))
 
 
 def _rarities(events: Array, rough: Mixture, model: Model, progress: Progress) -> Array:

@@ -15,6 +15,7 @@ from medseg_gui.modalities.cytometry.sample import evenly
 SWAPPED = "gmm-swapped"
 """The published mixtures with 2 components for the blasts and 10 for the rest."""
 _UNLIKE = 0.8
+_SURELY_POSITIVE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +40,26 @@ def find(library: Library, method: str, events: Array, progress: Progress) -> Fi
     if method != "adaptive":
         return Finding(_classifier(library, method, progress.part(0, 0.6))(events, progress.part(0.6, 1)))
     model = _model(library)
-    fit = adaptive.fit(events, model, progress)
-    strong, weak = model.judge.atypical(fit.clusters)
-    suspects = [
+    fit = adaptive.fit(events, model, progress.part(0, 0.5))
+    suspects = _suspects(events, fit, model)
+    if not any(each.strong for each in suspects) and (fit.probabilities > 0.5).sum() < _SURELY_POSITIVE:
+        # One fit can lose a new phenotype inside a neighbour, so a negative is fitted again.
+        second = adaptive.fit(events[:, ::-1], model, progress.part(0.5, 1))
+        suspects += [each for each in _suspects(events, second, model, unfamiliar=True) if each.strong]
+    return Finding(fit.probabilities, suspects, bool((np.abs(fit.verdicts - 0.5) < 0.47).any()))
+
+
+def _suspects(
+    events: Array, fit: adaptive.Fit, model: adaptive.Model, unfamiliar: bool = False
+) -> list[Suspect]:
+    strong, weak = model.judge.atypical(fit.clusters, unfamiliar)
+    return [
         Suspect(
             np.flatnonzero(fit.clusters.probability(events, np.arange(len(strong)) == each) > 0.5),
             bool(strong[each]),
         )
         for each in np.flatnonzero(((strong | weak) & (fit.verdicts < 0.5))[:-1])
     ]
-    return Finding(fit.probabilities, suspects, bool((np.abs(fit.verdicts - 0.5) < 0.47).any()))
 
 
 def is_unlike(library: Library, events: Array) -> bool:

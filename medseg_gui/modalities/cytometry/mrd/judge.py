@@ -12,7 +12,7 @@ from medseg_gui.modalities.cytometry.sample import evenly
 _SPREAD_WEIGHT, _KERNEL, _RIDGE = 0.6, 0.15, 0.1
 _LANDMARKS = 300  # Of each class.
 _LIKELY, _UNSURE, _AKIN = 0.52, 0.33, 0.17
-_UNFAMILIAR, _FOREIGN = 0.8, 1.5
+_UNFAMILIAR, _REMOTE, _FOREIGN = 0.8, 1.1, 1.5
 """Distances from the library's other cells, over the antibodies, in its units."""
 _IN_LINE = 0.7
 """The share of a cluster's antibody variance that lies along one line when the staining is unspecific."""
@@ -43,8 +43,11 @@ class Judge:
             _likeness(_features(clusters), self.landmarks) @ self.weights * ~self._harmless(clusters)
         )
 
-    def atypical(self, clusters: Mixture) -> tuple[Array, Array]:
-        """The clusters that it would be unsafe to pass over: the strong suspects, and the weak ones."""
+    def atypical(self, clusters: Mixture, unfamiliar: bool = False) -> tuple[Array, Array]:
+        """The clusters that it would be unsafe to pass over: the strong suspects, and the weak ones.
+
+        With `unfamiliar`, only those far from all normal cells are strong.
+        """
         library, score, stains = self.components, self.score(clusters), self.components.antibodies
         limits = np.percentile(library.mixture.log_volumes[library.is_target], [50, 80])
         tight, compact = (clusters.log_volumes <= limits[:, None]) & ~self._harmless(clusters)
@@ -52,6 +55,8 @@ class Judge:
         distances = np.linalg.norm(clusters.means[:, None, stains] - others[:, stains], axis=2)
         distance = np.sort(distances, axis=1)[:, min(2, len(others) // 20)]  # One oddity vouches for nothing.
         strong = (compact & (score > _LIKELY)) | (tight & (score > _AKIN) & (distance > _UNFAMILIAR))
+        if unfamiliar:
+            strong &= distance > _REMOTE
         return strong, (tight & (score > _UNSURE)) | (compact & (distance > _FOREIGN))
 
     def _harmless(self, clusters: Mixture) -> Array:
