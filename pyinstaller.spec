@@ -1,6 +1,7 @@
 """A one-folder application: `uv run --group build pyinstaller pyinstaller.spec` writes dist/MedSeg."""
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -40,6 +41,8 @@ UNUSED_MODULES = [
         "pyqtgraph.opengl",
         "PIL._avif",
     ),
+    *("imageio", "networkx", "skimage.filters.rank"),
+    *(f"skimage.{name}" for name in ("feature", "future", "graph", "io", "registration", "restoration")),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Sql", "Designer", "DBus")),
 ]
 UNUSED_FILES = re.compile(
@@ -48,6 +51,20 @@ UNUSED_FILES = re.compile(
     r"|pydicom[\\/]data[\\/](test_files|charset_files)|(skimage[\\/]data|sklearn[\\/]datasets)[\\/].*\.(?!pyi?$|so$|pyd$)\w+$",
     re.IGNORECASE,
 )
+
+BINARY = ("BINARY", "EXTENSION")
+
+
+def stripped(name, source):
+    if not re.match(r"(libpython|python3|scipy/|sklearn/|skimage/|numpy/|h5py/|PIL/|python_calamine/)", name):
+        return source
+    if b".libs" in Path(source).read_bytes():
+        return source
+    target = WORK / "stripped" / name
+    target.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["strip", "--strip-unneeded", "-o", target, source], check=True)
+    return str(target)
+
 
 analysis = Analysis(
     [str(ROOT / "medseg_gui" / "__main__.py")],
@@ -62,6 +79,11 @@ if sys.platform == "linux":
         [f"lib{name}*" for name in ("ffi", "ssl", "crypto", "bz2", "lzma", "z.")]
     )
 files = [entry for entry in analysis.binaries + analysis.datas if not UNUSED_FILES.search(entry[0])]
+if sys.platform == "linux":
+    # Symbols only take room. Libraries that a wheel has patched are spared, as stripping breaks them.
+    files = [
+        (name, stripped(name, source) if kind in BINARY else source, kind) for name, source, kind in files
+    ]
 files.append(("THIRD_PARTY_LICENCES.txt", str(write_licences(WORK / "licences.txt")), "DATA"))
 
 icon = str(ROOT / "desktop" / "icon.png")

@@ -14,6 +14,7 @@ from skimage.filters import threshold_otsu
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.batch import Batch
+from medseg_gui.core.holes import fill_holes
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.study import Source, Study
 from medseg_gui.modalities.thermal import MODALITY, lbp, published
@@ -81,7 +82,7 @@ def _slider(shown):
 
 
 def _features(celsius):
-    body = published.fill_holes(celsius > published.otsu(celsius))
+    body = fill_holes(celsius > published.otsu(celsius))
     return lbp.lbp_features(published.stage_picture(celsius, body, "binarised"))
 
 
@@ -130,7 +131,7 @@ def _dices(scenes):
     scores = [
         (
             dice(find_body(celsius), truth),
-            dice(published.fill_holes(celsius > published.otsu(celsius)), truth),
+            dice(fill_holes(celsius > published.otsu(celsius)), truth),
         )
         for celsius, truth in scenes
     ]

@@ -63,7 +63,7 @@ class Setting:
             return self.choices[value]
         if self.kind is bool:
             return "Yes" if value else "No"
-        return f"{value:g} {self.unit}".strip() if self.kind in (int, float) else str(value)
+        return f"{value:g} {self.unit}".strip() if self.kind in (int, float) else str(value) or "None"
 
 
 def setting(default: Any, label: str, help: str, **details: Any) -> Any:

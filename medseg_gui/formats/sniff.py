@@ -14,6 +14,7 @@ from medseg_gui.core.files import natural_order, visible_files
 
 PICTURE_SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".pgm")
 VIDEO_SUFFIXES = (".avi", ".mp4", ".m4v", ".mov", ".mpg", ".mpeg", ".mkv")
+MASK_PATTERNS = "*.png *.tif *.tiff *.bmp *.jpg *.npy *.txt *.csv"
 
 _SIGNATURES = {
     "dicom": rb".{128}DICM",  # First, as its free preamble often holds a TIFF header.
@@ -45,6 +46,12 @@ def kind_of(path: Path) -> str:
         return "folder"
     start = head(path)
     return next((kind for kind, mark in _SIGNATURES.items() if re.match(mark, start, re.DOTALL)), "")
+
+
+def is_named_as_mask(path: Path) -> bool:
+    return path.is_file() and bool(
+        re.search(r"(?<![a-z])(masks?|segmentation|reference)(?![a-z])", path.stem, re.IGNORECASE)
+    )
 
 
 def is_tiff_stack(path: Path) -> bool:

@@ -24,9 +24,16 @@ class Routes:
 
 
 def route(
-    paths: Sequence[Path], modalities: Sequence[Modality], current: Modality, has_source: bool
+    paths: Sequence[Path],
+    modalities: Sequence[Modality],
+    current: Modality,
+    has_source: bool,
+    chosen_tab: bool = True,
 ) -> Routes:
-    """The current tab wins if it can open a file; otherwise the tab that suits it best."""
+    """The current tab wins if it can open a file; otherwise the tab that suits it best.
+
+    At the start, nobody has chosen the current tab, and it only wins a tie.
+    """
     routes, attachable = Routes(), []
     for path in paths:
         if indexed := _indexed(path, modalities, current):
@@ -35,7 +42,7 @@ def route(
             continue
         fits = {modality: _fit(modality, path) for modality in modalities}
         best = max(modalities, key=lambda m: (fits[m], m is current, m.recognise(path)))
-        chosen = current if fits[current] >= Fit.POSSIBLE else best
+        chosen = current if chosen_tab and fits[current] >= Fit.POSSIBLE else best
         takers = [m for m in modalities if m.attaches(path) and (m is current or fits[best] < Fit.POSSIBLE)]
         if takers:
             attachable.append((path, takers, chosen if fits[chosen] >= Fit.POSSIBLE else None))

@@ -69,7 +69,7 @@ class MainWindow(QMainWindow):
     def start(self, paths: Sequence[Path]) -> None:
         """What can wait until the window has been painted."""
         self.saving.offer_recovery()
-        self.open_paths(paths)
+        self.open_paths(paths, chosen_tab=False)
         self.tab.warm_up()
 
     def show_tab(self, name: str) -> None:
@@ -96,12 +96,12 @@ class MainWindow(QMainWindow):
         if inputs and (output := dialogs.folder(self, "Write the results to…")):
             apply_to_folder(self.tab, self.jobs, inputs, output)
 
-    def open_paths(self, paths: Sequence[Path]) -> None:
+    def open_paths(self, paths: Sequence[Path], chosen_tab: bool = True) -> None:
         paths = [path.resolve() for path in paths]
         if saved := next((path for path in paths if path.suffix.lower() == workspace.SUFFIX), None):
             self.saving.open(saved)
             return
-        routes = route(paths, MODALITIES, self.tab.modality, bool(self.tab.host.study.sources))
+        routes = route(paths, MODALITIES, self.tab.modality, bool(self.tab.host.study.sources), chosen_tab)
         for modality in {*routes.opened, *(modality for modality, _, _ in routes.attached)}:
             attached = {name: path for taker, name, path in routes.attached if taker is modality}
             self._open_in(modality, routes.opened.get(modality, []), attached)

@@ -54,7 +54,6 @@ class Workbench(QSplitter):
         self.files.renamed.connect(host.rename_source)
         self.files.own_settings.toggled.connect(host.tune_one_file)
         self.form.edited.connect(host.set_settings)
-        self.form.adjusting.connect(self.view.adjusting)
         analyser.on_screen = self.view.on_screen
         analyser.data_changed.connect(self._show_data)
         analyser.inputs_changed.connect(self._show_inputs)

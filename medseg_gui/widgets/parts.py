@@ -1,7 +1,7 @@
 """Small building blocks, so that every tab looks alike and users' text is never read as markup."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from PySide6.QtCore import QSize, Qt
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QTabBar,
     QToolButton,
     QWidget,
 )
@@ -82,6 +83,13 @@ class IconButton(QToolButton):
 
     def _draw(self) -> None:
         self.setIcon(icon(self._name, self._colour))
+
+
+def page_bar(titles: Iterable[str]) -> QTabBar:
+    bar = QTabBar(drawBase=False, expanding=False)
+    for title in titles:
+        bar.addTab(title)
+    return bar
 
 
 def row(*items: QWidget | QLayout | None, spacing: int = 6, margin: int = 0) -> QBoxLayout:

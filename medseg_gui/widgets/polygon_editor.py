@@ -14,15 +14,10 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import USER
 from medseg_gui.core.regions import Point
 from medseg_gui.widgets.layer_painter import polygon
+from medseg_gui.widgets.view_overlay import ARROWS, ViewOverlay
 
 HINT = "Click the corners or drag freehand. Double-click or Enter closes; Escape cancels."
 _REACH = 8  # Screen pixels within which the pointer is on a vertex or an edge.
-_ARROWS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
 
 
 @dataclass(frozen=True)
@@ -33,7 +28,7 @@ class Shape:
     text: str = ""
 
 
-class PolygonEditor(pg.GraphicsObject):  # type: ignore[misc]
+class PolygonEditor(ViewOverlay):
     """Drag a vertex or the selected shape; a double click adds a vertex, a right click removes one.
 
     The editor only reports what the user did. Its owner decides, and calls `show_shapes`.
@@ -48,7 +43,7 @@ class PolygonEditor(pg.GraphicsObject):  # type: ignore[misc]
     drawing_ended = Signal()
 
     def __init__(self, view_box: pg.ViewBox) -> None:
-        super().__init__()
+        super().__init__(view_box, 100)
         self.shapes: list[Shape] = []
         self.selected = -1
         self.edges_only = False
@@ -56,11 +51,8 @@ class PolygonEditor(pg.GraphicsObject):  # type: ignore[misc]
         self._sketch: list[Point] | None = None
         self._tip: Point = (0, 0)
         self._drag: tuple[int | None, Point, tuple[Point, ...]] | None = None
-        self._view_box = view_box
-        self.setZValue(100)
         self.setAcceptHoverEvents(True)
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsFocusable)
-        view_box.addItem(self, ignoreBounds=True)
 
     @property
     def drawing(self) -> bool:
@@ -87,12 +79,6 @@ class PolygonEditor(pg.GraphicsObject):  # type: ignore[misc]
             self.unsetCursor()
             self.update()
             self.drawing_ended.emit()
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(self._view_box.viewRect())
-
-    def viewTransformChanged(self) -> None:
-        self.prepareGeometryChange()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         to_screen = painter.transform()
@@ -172,8 +158,8 @@ class PolygonEditor(pg.GraphicsObject):  # type: ignore[misc]
         key = event.key()
         erase = key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
         if self._sketch is not None:
-            if key in _ARROWS:
-                self._tip = _shifted([self._tip], *self._step(key))[0]
+            if key in ARROWS:
+                self._tip = _shifted([self._tip], *self.arrow_step(key))[0]
             elif key == Qt.Key.Key_Space:
                 self._add(self._tip)
             elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -188,8 +174,8 @@ class PolygonEditor(pg.GraphicsObject):  # type: ignore[misc]
             index = self.selected
             self.select(-1)
             self.removed.emit(index)
-        elif self.selected >= 0 and key in _ARROWS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
-            self._edit(_shifted(self.shapes[self.selected].points, *self._step(key)), None)
+        elif self.selected >= 0 and key in ARROWS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            self._edit(_shifted(self.shapes[self.selected].points, *self.arrow_step(key)), None)
         else:
             return False
         self.update()
@@ -213,10 +199,6 @@ class PolygonEditor(pg.GraphicsObject):  # type: ignore[misc]
         self.shapes[self.selected] = replace(self.shapes[self.selected], points=points)
         self.update()
         self.edited.emit(self.selected, points, gesture)
-
-    def _step(self, key: int) -> Point:
-        (across, down), (width, height) = _ARROWS[Qt.Key(key)], self._view_box.viewPixelSize()
-        return _REACH * across * width, _REACH * down * height * (1 if self._view_box.yInverted() else -1)
 
     def _on_screen(self, points: Sequence[Point], origin: Point) -> Array:
         offsets: Array = np.subtract(points, origin) / self._view_box.viewPixelSize()

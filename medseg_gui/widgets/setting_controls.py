@@ -27,7 +27,6 @@ _LOG_TICKS = 200
 class Control(QWidget):
     edited = Signal(object, object)
     """The new value, and the drag that it belongs to or None."""
-    held = Signal(bool)
 
     def __init__(self, setting: Setting) -> None:
         super().__init__()
@@ -145,7 +144,6 @@ class NumberControl(Control):
 
     def _hold(self, held: bool) -> None:
         self._gesture = object() if held else None
-        self.held.emit(held)
 
     def _typed(self, value: float) -> None:
         self.edited.emit(None if value < self._low else self.setting.kind(value), None)

@@ -32,7 +32,6 @@ class Section(QWidget):
 class SettingsForm(QWidget):
     edited = Signal(object, object)
     """A mapping of the changes, and the drag that they belong to or None."""
-    adjusting = Signal(object)
 
     def __init__(self, settings_type: type) -> None:
         super().__init__()
@@ -40,7 +39,6 @@ class SettingsForm(QWidget):
         groups: dict[str, list[QWidget]] = {"": []}
         for name, control in self.controls.items():
             control.edited.connect(partial(self._edit, name))
-            control.held.connect(partial(self._hold, name))
             groups.setdefault(control.setting.group, []).append(control)
         main = groups.pop("")
         titles = sorted(groups, key=lambda title: title == "Advanced")
@@ -58,6 +56,3 @@ class SettingsForm(QWidget):
 
     def _edit(self, name: str, value: Any, gesture: object) -> None:
         self.edited.emit({name: value}, gesture)
-
-    def _hold(self, name: str, held: bool) -> None:
-        self.adjusting.emit(name if held else None)

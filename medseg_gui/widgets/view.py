@@ -85,9 +85,6 @@ class ModalityView(QWidget):
     def on_screen(self) -> Any:
         """Becomes `Progress.focus`."""
 
-    def adjusting(self, setting: str | None) -> None:
-        """The user has taken hold of a setting's slider, or with None let go."""
-
     def handle_key(self, event: QKeyEvent) -> bool:
         """A key that no widget in the tab has used. Return whether it was used here."""
         return False

@@ -1,6 +1,5 @@
 """Cardiac movies: tissue cut from background (Wu et al. 2022), and maps of the waves inside it."""
 
-import re
 from pathlib import Path
 
 from medseg_gui.core.contract import Fit, Modality
@@ -26,7 +25,7 @@ def recognise(path: Path) -> Fit:
 
 
 def attaches(path: Path) -> str | None:
-    return "reference" if path.is_file() and re.search("mask|reference", path.stem, re.IGNORECASE) else None
+    return "reference" if sniff.is_named_as_mask(path) else None
 
 
 MODALITY = Modality(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.core.holes import fill_holes
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.stages import stage
 from medseg_gui.modalities.cardiac import kmeans, shapes, still
@@ -65,7 +66,7 @@ def scene_of(movie: Movie, progress: Progress) -> Scene:
     camera = camera_of(movie, progress)
     active = still.evidence(movie, usual_window(movie), progress)[0] > ACTIVE
     active = shapes.grow(shapes.grow(active & ~shapes.specks(active), 2), -2)
-    territory = active | shapes.holes(active)
+    territory = fill_holes(active)
     brightness = camera.repaired(camera.brightness.copy())
     inside = territory
     if not 0.002 < territory.mean() < 0.9:

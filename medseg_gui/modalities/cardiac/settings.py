@@ -5,6 +5,7 @@ from pathlib import Path
 
 from medseg_gui.core.regions import Region
 from medseg_gui.core.settings import setting
+from medseg_gui.formats.sniff import MASK_PATTERNS
 
 METHODS = {
     "auto": "Automatic",
@@ -166,7 +167,7 @@ class Settings(MaskSettings):
         None,
         "Reference mask",
         "Your own mask to compare with: one picture, or one page for each frame. 0 is background.",
-        patterns="*.png *.tif *.tiff *.bmp *.jpg *.npy *.txt *.csv",
+        patterns=MASK_PATTERNS,
         unset="None",
         group="Advanced",
         own=True,

@@ -69,10 +69,3 @@ def without_crumbs(score: Array) -> Array:
         if small.any():
             score = np.where(small[labels], np.float32(-0.5 * sign), score)
     return score
-
-
-def holes(mask: Array) -> Array:
-    """Background that does not reach the edge of the frame."""
-    labels, _ = components(np.pad(~mask, 1, constant_values=True))
-    enclosed: Array = ~mask & (labels[1:-1, 1:-1] != labels[0, 0])
-    return enclosed

@@ -3,6 +3,7 @@
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.core.holes import fill_holes
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.core.stages import stage
@@ -86,7 +87,7 @@ def field_of(significance: Array, amplitude: Array) -> tuple[str, Array]:
 def _tidy(score: Array, brightness: Array) -> Array:
     """Drop specks. Fill holes that are tiny or as bright as the tissue: glare, or a spiral's quiet core."""
     mask = score > 0
-    specks, holes = shapes.specks(mask), shapes.holes(mask)
+    specks, holes = shapes.specks(mask), fill_holes(mask) & ~mask
     if holes.any() and (outside := ~mask & ~holes).any():
         labels, areas = shapes.components(holes)
         tissue, background = np.median(brightness[mask]), np.median(brightness[outside])

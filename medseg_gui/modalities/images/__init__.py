@@ -1,6 +1,5 @@
 """Still images: a merge tree (Stanski and Hellwich 2012), and objects picked from it and measured."""
 
-import re
 from pathlib import Path
 
 from medseg_gui.core.contract import Command, Fit, Modality
@@ -25,8 +24,7 @@ def recognise(path: Path) -> Fit:
 
 
 def attaches(path: Path) -> str | None:
-    is_mask = re.search(r"(?<![a-z])(masks?|segmentation|reference)(?![a-z])", path.stem, re.IGNORECASE)
-    return "reference" if is_mask and path.is_file() else None
+    return "reference" if sniff.is_named_as_mask(path) else None
 
 
 def _train(values: list[str], study: Study, options: ReportOptions, progress: Progress) -> Report:

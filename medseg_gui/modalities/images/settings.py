@@ -5,6 +5,7 @@ from pathlib import Path
 
 from medseg_gui.core.regions import Point, Region
 from medseg_gui.core.settings import setting
+from medseg_gui.formats.sniff import MASK_PATTERNS
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Settings:
         "Your mask",
         "A mask of the picture's size to compare with. Zero is background.",
         unset="None",
-        patterns="*.png *.tif *.tiff *.bmp *.jpg *.npy *.txt *.csv",
+        patterns=MASK_PATTERNS,
         group="Advanced",
         own=True,
     )

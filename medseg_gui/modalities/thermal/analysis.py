@@ -8,6 +8,7 @@ import numpy as np
 from medseg_gui.core.agreement import Agreement, compare
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
+from medseg_gui.core.holes import fill_holes
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Point, Region, painted, rasterise
 from medseg_gui.core.stages import stage
@@ -134,7 +135,7 @@ def _body(
     if threshold is None:
         mask, threshold = _automatic(thermogram, camera, method)
     else:
-        mask = published.fill_holes(temperatures.celsius > threshold)
+        mask = fill_holes(temperatures.celsius > threshold)
     if corrections:
         added, removed = _corrected(thermogram, corrections)
         mask = (mask | added) & ~removed
@@ -151,7 +152,7 @@ def _automatic(thermogram: Thermogram, camera: Camera, method: str) -> tuple[Arr
     if method == "auto":
         return find_body(temperatures.celsius), None
     threshold = published.otsu(temperatures.celsius)
-    return published.fill_holes(temperatures.celsius > threshold), threshold
+    return fill_holes(temperatures.celsius > threshold), threshold
 
 
 @stage

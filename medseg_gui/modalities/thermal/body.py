@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.thermal.published import fill_holes, otsu
+from medseg_gui.core.holes import fill_holes
+from medseg_gui.modalities.thermal.published import otsu
 
 _WARM_BACKGROUND = 24.5
 """From here up, in °C, skin may be the colder of the two."""

@@ -9,6 +9,7 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import display_limits, tint
 from medseg_gui.core.figure import AUTOMATIC, SERIES, USER, Axis, Figure, Line, Picture, picture_figure
+from medseg_gui.core.holes import fill_holes
 from medseg_gui.core.report import Table
 from medseg_gui.modalities.thermal import lbp, published
 from medseg_gui.modalities.thermal.analysis import Result
@@ -89,7 +90,7 @@ def stage_figures(result: Result) -> Iterator[Figure]:
     if threshold is None and result.body.contrast is not None:
         threshold = published.otsu(celsius)
     warm = result.temperatures.known if threshold is None else celsius > threshold
-    body = result.body.mask if result.settings.method == "published" else published.fill_holes(warm)
+    body = result.body.mask if result.settings.method == "published" else fill_holes(warm)
     stage = result.settings.stage if result.settings.method == "published" else "binarised"
     classified = published.stage_picture(celsius, body, stage)
     normalised = published.min_max(celsius)

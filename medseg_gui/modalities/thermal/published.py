@@ -32,14 +32,6 @@ def otsu(values: Array) -> float:
     return low + (int(between.argmax()) + 1) * (top - low) / 256
 
 
-def fill_holes(mask: Array) -> Array:
-    """Everything that the background cannot reach from the picture's edge."""
-    padded = cv2.copyMakeBorder(mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
-    cv2.floodFill(padded, None, (0, 0), 2)
-    filled: Array = padded[1:-1, 1:-1] != 2
-    return filled
-
-
 def binarise(picture: Array) -> Array:
     """1 where a pixel is warmer than its left neighbour, otherwise 0 (equations 1 and 2)."""
     rising = np.zeros(picture.shape, bool)

@@ -48,7 +48,7 @@ def attaches(path: Path) -> str | None:
     if _is_labels(path):
         return "labels"
     is_picture = sniff.kind_of(path) in ("png", "tiff", "bmp")
-    return "reference" if is_picture and re.search("mask", path.stem, re.IGNORECASE) else None
+    return "reference" if is_picture and sniff.is_named_as_mask(path) else None
 
 
 def labels_table(path: Path) -> Path | None:

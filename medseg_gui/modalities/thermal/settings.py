@@ -5,6 +5,7 @@ from pathlib import Path
 
 from medseg_gui.core.regions import Point, Region
 from medseg_gui.core.settings import setting
+from medseg_gui.formats.sniff import MASK_PATTERNS
 
 Segment = tuple[Point, Point]
 
@@ -213,7 +214,7 @@ class Settings:
         "Your mask",
         "A body mask of your own to compare with: zero is background.",
         unset="None",
-        patterns="*.png *.tif *.tiff *.bmp *.npy *.csv",
+        patterns=MASK_PATTERNS,
         group="Advanced",
         own=True,
     )

@@ -9,6 +9,7 @@ from scipy.ndimage import binary_fill_holes
 from skimage.filters import threshold_otsu
 
 from medseg_gui.core.agreement import dice
+from medseg_gui.core.holes import fill_holes
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Region
 from medseg_gui.modalities.thermal import lbp, published
@@ -36,7 +37,7 @@ def test_published_steps_agree_with_the_libraries():
     celsius = Infant().celsius()
     threshold = published.otsu(celsius)
     assert threshold == pytest.approx(threshold_otsu(celsius), abs=0.05)
-    filled = published.fill_holes(celsius > threshold)
+    filled = fill_holes(celsius > threshold)
     assert (filled == binary_fill_holes(celsius > threshold)).all() and (filled & (celsius < threshold)).any()
     assert published.binarise(np.array([[1, 2, 2, 1, 3]])).tolist() == [[0, 1, 0, 0, 1]]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QComboBox, QStackedWidget
 
 from medseg_gui.core.agreement import dice, disagreement
 from medseg_gui.core.arrays import Array
@@ -21,7 +21,7 @@ from medseg_gui.modalities.cardiac.report import CONFIDENT_BACKGROUND, CONFIDENT
 from medseg_gui.modalities.cardiac.settings import Annotations, Settings
 from medseg_gui.modalities.cardiac.ui.traces import TraceStrip
 from medseg_gui.widgets.blocks_view import BlocksView
-from medseg_gui.widgets.parts import STRETCH, column, holder, label, row, tooltip
+from medseg_gui.widgets.parts import STRETCH, column, holder, label, page_bar, row, tooltip
 from medseg_gui.widgets.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
 from medseg_gui.widgets.timeline import Timeline
 from medseg_gui.widgets.view import Host, ModalityView
@@ -91,9 +91,7 @@ class View(ModalityView):
             host, self.viewer, (REFERENCE, ADD, REMOVE), _LABELS, "Label", self.on_screen, self.timeline.go_to
         )
         self.side = self.regions.side
-        self.pages = QTabBar(drawBase=False, expanding=False)
-        for title in _PAGES.values():
-            self.pages.addTab(title)
+        self.pages = page_bar(_PAGES.values())
         self.mask_style = QComboBox()
         self.mask_style.setToolTip(tooltip("How the automatic mask is shown."))
         self.mask_style.setFocusPolicy(Qt.FocusPolicy.TabFocus)

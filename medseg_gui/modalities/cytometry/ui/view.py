@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QMenu, QStackedWidget, QTabBar, QToolButton
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QMenu, QStackedWidget, QToolButton
 
 from medseg_gui.core.report import Notice, Report, Table
 from medseg_gui.modalities.cytometry import report
@@ -27,7 +27,17 @@ from medseg_gui.modalities.cytometry.ui.review_panel import ReviewPanel
 from medseg_gui.modalities.cytometry.ui.samples_page import SamplesPage
 from medseg_gui.modalities.cytometry.ui.sheet_view import SheetView
 from medseg_gui.widgets import theme
-from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, holder, label, row, tooltip
+from medseg_gui.widgets.parts import (
+    STRETCH,
+    IconButton,
+    button,
+    column,
+    holder,
+    label,
+    page_bar,
+    row,
+    tooltip,
+)
 from medseg_gui.widgets.setting_controls import ComboBox
 from medseg_gui.widgets.table_view import TableView
 from medseg_gui.widgets.view import Host, ModalityView
@@ -58,9 +68,7 @@ class View(ModalityView):
         self._assessment: Assessment | None = None
         """The last one for this sample, which stays on screen while the next is worked out."""
         self._asked_to_confirm = False
-        self.pages = QTabBar(drawBase=False, expanding=False)
-        for title in _PAGES:
-            self.pages.addTab(title)
+        self.pages = page_bar(_PAGES)
         self.tools = {name: IconButton(*look, checkable=True) for name, look in _TOOLS.items()}
         for name, tool in self.tools.items():
             tool.clicked.connect(lambda checked, name=name: self._use(name if checked else ""))

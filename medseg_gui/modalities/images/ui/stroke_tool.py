@@ -4,38 +4,31 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsSceneMouseEvent
 
 from medseg_gui.core.figure import USER
 from medseg_gui.core.regions import Point
 from medseg_gui.widgets.layer_painter import polygon
+from medseg_gui.widgets.view_overlay import ARROWS, ViewOverlay
 
-_STEP = 10  # Screen pixels.
-_ARROWS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
+_CROSSHAIR = 10  # Screen pixels.
 _PICKS = {Qt.Key.Key_Plus: True, Qt.Key.Key_Equal: True, Qt.Key.Key_Minus: False}
 
 
-class StrokeTool(pg.GraphicsObject):  # type: ignore[misc]
+class StrokeTool(ViewOverlay):
     stroked = Signal(object)
     """The points of a finished drag."""
     keyed = Signal(object, bool)
     """The crosshair's point, and whether to add there."""
 
     def __init__(self, view_box: pg.ViewBox) -> None:
-        super().__init__()
-        self._view_box, self._straight = view_box, False
+        super().__init__(view_box, 101)
+        self._straight = False
         self._points: list[Point] = []
         self._crosshair: Point | None = None
-        self.setZValue(101)
         self.arm(False)
-        view_box.addItem(self, ignoreBounds=True)
 
     def arm(self, on: bool, straight: bool = False) -> None:
         self._straight, self._points, self._crosshair = straight, [], None
@@ -50,9 +43,9 @@ class StrokeTool(pg.GraphicsObject):  # type: ignore[misc]
         """Ctrl and the arrows move the crosshair; + and − pick there."""
         key, centre = Qt.Key(event.key()), self.boundingRect().center()
         x, y = self._crosshair or (centre.x(), centre.y())
-        if key in _ARROWS and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            (across, down), (width, height) = _ARROWS[key], self._view_box.viewPixelSize()
-            self._crosshair = x + _STEP * across * width, y + _STEP * down * height
+        if key in ARROWS and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            across, down = self.arrow_step(key)
+            self._crosshair = x + across, y + down
         elif key in _PICKS:
             self._crosshair = x, y
             self.keyed.emit((x, y), _PICKS[key])
@@ -60,12 +53,6 @@ class StrokeTool(pg.GraphicsObject):  # type: ignore[misc]
             return False
         self.update()
         return True
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(self._view_box.viewRect())
-
-    def viewTransformChanged(self) -> None:
-        self.prepareGeometryChange()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         to_screen = painter.transform()
@@ -77,7 +64,7 @@ class StrokeTool(pg.GraphicsObject):  # type: ignore[misc]
                 painter.drawPolyline(to_screen.map(polygon(*np.array(self._points).T)))
             if self._crosshair:
                 at = to_screen.map(QPointF(*self._crosshair))
-                for arm in (QPointF(_STEP, 0), QPointF(0, _STEP)):
+                for arm in (QPointF(_CROSSHAIR, 0), QPointF(0, _CROSSHAIR)):
                     painter.drawLine(at - arm, at + arm)
 
     def mousePressEvent(self, event: QGraphicsSceneMouseEvent) -> None:

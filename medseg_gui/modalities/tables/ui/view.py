@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QComboBox, QStackedWidget
 
 from medseg_gui.core.report import Table
 from medseg_gui.modalities.tables import cards
@@ -19,7 +19,7 @@ from medseg_gui.modalities.tables.ui.column_list import ColumnList
 from medseg_gui.modalities.tables.ui.detail import Detail
 from medseg_gui.modalities.tables.ui.gallery import Gallery
 from medseg_gui.widgets.figure_view import FigureView
-from medseg_gui.widgets.parts import STRETCH, button, column, holder, label, row, tooltip
+from medseg_gui.widgets.parts import STRETCH, button, column, holder, label, page_bar, row, tooltip
 from medseg_gui.widgets.table_view import TableView
 from medseg_gui.widgets.view import Host, ModalityView
 
@@ -36,13 +36,8 @@ class View(ModalityView):
         self.findings, self.columns, self.detail = Gallery(), Gallery(), Detail()
         self.overview, self.quality, self.rows = FigureView(), TableView(), TableView()
         self.quality.horizontalHeader().setStretchLastSection(True)
-        self.pages, self._stack, self.sheets = QTabBar(), QStackedWidget(), QComboBox()
-        self.pages.setDrawBase(False)
-        self.pages.setExpanding(False)
-        for name, page in zip(
-            PAGES, (self.findings, self.columns, self.overview, self.quality, self.rows), strict=True
-        ):
-            self.pages.addTab(name)
+        self.pages, self._stack, self.sheets = page_bar(PAGES), QStackedWidget(), QComboBox()
+        for page in (self.findings, self.columns, self.overview, self.quality, self.rows):
             self._stack.addWidget(page)
         self._stack.addWidget(self.detail)
         self.sheets.setAccessibleName("Sheet")

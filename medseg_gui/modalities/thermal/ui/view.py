@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QStackedWidget, QTabBar
+from PySide6.QtWidgets import QStackedWidget
 
 from medseg_gui.core.agreement import disagreement
 from medseg_gui.core.arrays import Array
@@ -22,7 +22,17 @@ from medseg_gui.modalities.thermal.ui.line_handles import LineHandles
 from medseg_gui.modalities.thermal.ui.study_pages import CohortPage, CoursePage
 from medseg_gui.widgets.blocks_view import BlocksView
 from medseg_gui.widgets.figure_view import FigureView
-from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, holder, label, row, tooltip
+from medseg_gui.widgets.parts import (
+    STRETCH,
+    IconButton,
+    button,
+    column,
+    holder,
+    label,
+    page_bar,
+    row,
+    tooltip,
+)
 from medseg_gui.widgets.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
 from medseg_gui.widgets.table_view import TableView
 from medseg_gui.widgets.view import Host, ModalityView
@@ -59,9 +69,7 @@ class View(ModalityView):
         self.skin = button(f"Use skin's emissivity, {SKIN_EMISSIVITY}", self._use_skin_emissivity)
         self.skin.setToolTip(tooltip("Recalculates the temperatures of every open FLIR file."))
         self.controls = holder(column(self.skin))
-        self.pages = QTabBar(drawBase=False, expanding=False)
-        for title in PAGES:
-            self.pages.addTab(title)
+        self.pages = page_bar(PAGES)
         self.lock = IconButton("lock-outline", "Keep this colour scale for every file.", "Lock scale", True)
         self.reset_line = IconButton(
             "restore", "Put the line back on the body's axis of symmetry.", "Reset line"
