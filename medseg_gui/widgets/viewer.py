@@ -105,7 +105,11 @@ class PictureViewer(QWidget):
             if index < len(lines):
                 line = lines[index]
                 style = Qt.PenStyle.DashLine if line.dashed else Qt.PenStyle.SolidLine
-                pen = pg.mkPen(theme.current().colour(line.colour), width=line.width, style=style)
+                pen = pg.mkPen(
+                    theme.current().colour(line.colour),
+                    width=line.width * self.devicePixelRatioF(),
+                    style=style,
+                )
                 curve.setData(np.asarray(line.x, float), np.asarray(line.y, float), pen=pen, connect="finite")
 
     def fit(self) -> None:
