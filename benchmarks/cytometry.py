@@ -116,10 +116,10 @@ def _against_flowkit(path, gates, ours):
     def theirs():
         with warnings.catch_warnings(action="ignore"):
             results = flowkit.parse_gating_xml(str(gates)).gate_sample(flowkit.Sample(path))
-        counts.extend(results.get_gate_count(f"G{number}") for number in range(1, 6))
+        counts[:] = [results.get_gate_count(f"G{number}") for number in range(1, 6)]
 
     counts = []
-    taken = seconds(theirs, repeats=1)
+    taken = seconds(theirs)
     apart = max(
         abs(a - b) for a, b in zip(counts, list(tree_of(path, gates).counts.values())[1:], strict=True)
     )

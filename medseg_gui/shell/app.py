@@ -22,11 +22,7 @@ def prepare(application: QApplication) -> None:
     application.setStyle("Fusion")  # The native styles ignore our palette.
     application.setWindowIcon(QIcon(str(shipped("resources") / "icon.svg")))
     sys.setswitchinterval(0.001)  # The GUI thread waits this long for the interpreter while a job runs.
-    # A collection that starts in a worker could destroy a widget there, so the GUI thread does them all.
-    gc.disable()
-    collector = QTimer(application, interval=500)
-    collector.timeout.connect(_collect_garbage)
-    collector.start()
+    _Collector(application).start()
 
 
 def run(paths: Sequence[Path]) -> int:
@@ -45,7 +41,20 @@ def run(paths: Sequence[Path]) -> int:
     return application.exec()
 
 
-def _collect_garbage() -> None:
-    due = [count > threshold for count, threshold in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-    if due[0]:
-        gc.collect(2 if due[2] else int(due[1]))
+class _Collector(QTimer):
+    """A collection that starts in a worker could destroy a widget there, so the GUI thread does them all."""
+
+    def __init__(self, application: QApplication) -> None:
+        super().__init__(application, interval=500)
+        self._modules = 0
+        gc.disable()
+        self.timeout.connect(self._collect)
+
+    def _collect(self) -> None:
+        if self._modules != len(sys.modules):
+            # Libraries live for good, and walking them in a full collection would hold the window up.
+            self._modules = len(sys.modules)
+            gc.freeze()
+        due = [count > threshold for count, threshold in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+        if due[0]:
+            gc.collect(2 if due[2] else int(due[1]))

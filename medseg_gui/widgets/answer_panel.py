@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from medseg_gui.core.report import Metric, Notice, Summary
-from medseg_gui.widgets.parts import clear, column, label, row, tooltip
+from medseg_gui.widgets.parts import clear, column, holder, label, row, tooltip
 
 _LARGE_CHARACTERS = 12
 
@@ -52,7 +52,8 @@ class AnswerPanel(QWidget):
         self._notices = column(spacing=4)
         headline = row(self._value)
         headline.addWidget(self._unit, 1)
-        top = column(self._name, headline, self._sentence, spacing=0)
+        self._number = holder(headline)
+        top = column(self._name, self._number, self._sentence, spacing=0)
         self.setLayout(column(top, self._metrics, self._agreement, self._notices, spacing=4))
 
     def show_summary(self, summary: Summary, final: bool = True) -> None:
@@ -69,8 +70,8 @@ class AnswerPanel(QWidget):
         self._value.setToolTip(tooltip(headline.help))
         self._unit.setText(headline.unit)
         self._sentence.setText(headline.text)
-        for widget in (self._value, self._unit, self._sentence):
-            widget.setVisible(large != (widget is self._sentence))
+        self._number.setVisible(large)
+        self._sentence.setVisible(not large)
         self._metrics.show_metrics(others)
         self._agreement.show_metrics(summary.agreement)
         if summary.notices != self.summary.notices:
