@@ -28,6 +28,6 @@ except UserError as error:
     def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_line(f"The tests of the window and of PDF reports were left out. {MISSING}")
 
-    @pytest.fixture
+    @pytest.fixture(scope="session")
     def qapp():
         pytest.skip(MISSING)
