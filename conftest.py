@@ -22,7 +22,7 @@ except UserError as error:
     def pytest_ignore_collect(collection_path):
         if collection_path.suffix == ".py" and collection_path.name.startswith("test_"):
             text = collection_path.read_text(encoding="utf-8")
-            return any(word in text for word in ("PySide6", "tests.driving", "medseg_gui.widgets")) or None
+            return any(word in text for word in ("PySide6", "driving", "medseg_gui.widgets")) or None
         return None
 
     def pytest_terminal_summary(terminalreporter):
