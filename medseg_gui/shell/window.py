@@ -17,7 +17,7 @@ from medseg_gui.modalities import MODALITIES
 from medseg_gui.shell.document import Document
 from medseg_gui.shell.menus import add_menus
 from medseg_gui.shell.preferences import Preferences
-from medseg_gui.shell.routing import route
+from medseg_gui.shell.routing import Routes, route
 from medseg_gui.shell.saving import Saving
 from medseg_gui.shell.status import StatusBar
 from medseg_gui.shell.tab import Tab
@@ -102,15 +102,10 @@ class MainWindow(QMainWindow):
             self.saving.open(saved)
             return
         routes = route(paths, MODALITIES, self.tab.modality, bool(self.tab.host.study.sources), chosen_tab)
-        for modality in {*routes.opened, *(modality for modality, _, _ in routes.attached)}:
+        for modality in dict.fromkeys([*routes.opened, *(taker for taker, _, _ in routes.attached)]):
             attached = {name: path for taker, name, path in routes.attached if taker is modality}
             self._open_in(modality, routes.opened.get(modality, []), attached)
-        self.tab.notices.withdraw("instead")
-        if others := {modality: files for modality, files in routes.others.items() if files}:
-            actions = {
-                f"Open in {m.title} instead": partial(self._move_to, m, files) for m, files in others.items()
-            }
-            self.tab.notices.post(Notice("Another tab can open this too."), actions, topic="instead")
+        self._offer_other_tabs(routes)
         if routes.unknown:
             path, modality = routes.unknown[0], self.tab.modality
             cause = "no tab opens this kind of file" if path.exists() else "there is no such file"
@@ -174,6 +169,18 @@ class MainWindow(QMainWindow):
             host.notify(
                 Notice(f"{names} belongs with a recording. Open that first, then drop this again.", "warning")
             )
+
+    def _offer_other_tabs(self, routes: Routes) -> None:
+        self.tab.notices.withdraw("instead")
+        elsewhere = {
+            path for m, files in routes.opened.items() if m is not self.tab.modality for path in files
+        }
+        others = {m: [path for path in files if path not in elsewhere] for m, files in routes.others.items()}
+        if others := {modality: files for modality, files in others.items() if files}:
+            actions = {
+                f"Open in {m.title} instead": partial(self._move_to, m, files) for m, files in others.items()
+            }
+            self.tab.notices.post(Notice("Another tab can open this too."), actions, topic="instead")
 
     def _move_to(self, modality: Modality, paths: list[Path]) -> None:
         host = self.tab.host
