@@ -52,6 +52,13 @@ def stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
+def stamp_or_none(path: Path) -> tuple[int, int] | None:
+    try:
+        return stamp(path)
+    except OSError:
+        return None
+
+
 @lru_cache(maxsize=4096)
 def _file_hash(path: Path, _stamp: tuple[int, int]) -> str:
     with path.open("rb") as stream:

@@ -11,11 +11,12 @@ from PySide6.QtCore import QObject, Signal
 from medseg_gui.core import workspace
 from medseg_gui.core.contract import Modality
 from medseg_gui.core.errors import UserError, explain
+from medseg_gui.core.files import stamp_or_none
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.settings import files_in
 from medseg_gui.core.study import Inputs, Source, Study
 from medseg_gui.shell.document import Document
-from medseg_gui.shell.loaded import LoadedSources, stamp_or_none
+from medseg_gui.shell.loaded import LoadedSources
 from medseg_gui.widgets.jobs import Job, Jobs
 
 

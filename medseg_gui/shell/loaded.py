@@ -3,17 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from medseg_gui.core.files import stamp
+from medseg_gui.core.files import stamp_or_none
 from medseg_gui.core.stages import release
 
 _MOST = 3
-
-
-def stamp_or_none(path: Path) -> tuple[int, int] | None:
-    try:
-        return stamp(path)
-    except OSError:
-        return None
 
 
 class LoadedSources:

@@ -40,8 +40,9 @@ def route(
             routes.opened.setdefault(indexed[0], []).append(path)
             routes.attached.append(indexed)
             continue
-        fits = {modality: _fit(modality, path) for modality in modalities}
-        best = max(modalities, key=lambda m: (fits[m], m is current, m.recognise(path)))
+        as_a_whole = {modality: modality.recognise(path) for modality in modalities}
+        fits = {modality: _fit(modality, path, as_a_whole[modality]) for modality in modalities}
+        best = max(modalities, key=lambda m: (fits[m], m is current, as_a_whole[m]))
         chosen = current if chosen_tab and fits[current] >= Fit.POSSIBLE else best
         takers = [m for m in modalities if m.attaches(path) and (m is current or fits[best] < Fit.POSSIBLE)]
         if takers:
@@ -82,10 +83,9 @@ def _lists_own_files(modality: Modality, table: Path, dropped: Path, current: Mo
     return False
 
 
-def _fit(modality: Modality, path: Path) -> Fit:
+def _fit(modality: Modality, path: Path, whole: Fit) -> Fit:
     if modality.index(path):
         return Fit.NONE
-    whole = modality.recognise(path)
     if whole >= Fit.POSSIBLE or not path.is_dir():
         return whole
     fits = filter(None, (modality.recognise(path / name) for name in some_names_in(path)))

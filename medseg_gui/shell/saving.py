@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from medseg_gui.core import workspace
 from medseg_gui.core.errors import explain
 from medseg_gui.core.export import refuse_overwriting
+from medseg_gui.core.files import stamp_or_none
 from medseg_gui.core.folders import user_folder
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.core.study import Study
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.shell.document import Document
-from medseg_gui.shell.loaded import stamp_or_none
 from medseg_gui.widgets import dialogs
 from medseg_gui.widgets.jobs import Job, Jobs
 from medseg_gui.widgets.notice_bar import NoticeBar

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from medseg_gui.core.agreement import Agreement
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.files import stamp
+from medseg_gui.core.files import stamp_or_none
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images import objects
 from medseg_gui.modalities.images.image import Image, Spacing
@@ -79,9 +79,7 @@ def analyse(image: Image, settings: Settings, annotations: Annotations, progress
     if not (annotations.regions or settings.reference):
         return measured
     file = settings.reference
-    reference = objects.reference_patch(
-        image, annotations.regions, file, file and file.is_file() and stamp(file)
-    )
+    reference = objects.reference_patch(image, annotations.regions, file, file and stamp_or_none(file))
     return replace(measured, comparison=_compare(measured, reference, progress))
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.batch import Outcome
-from medseg_gui.core.files import stamp
+from medseg_gui.core.files import stamp_or_none
 from medseg_gui.core.report import Table
 from medseg_gui.modalities.cytometry.cohort import Cohort, report_combined
 from medseg_gui.widgets.parts import button, column, label, row
@@ -30,7 +30,7 @@ class SamplesPage(QWidget):
         self.table.activated.connect(self._open)
 
     def refresh(self) -> None:
-        asked = self._host.study, [stamp(path) for path in self._host.study.setting_files() if path.exists()]
+        asked = self._host.study, [stamp_or_none(path) for path in self._host.study.setting_files()]
         if self._cohort is None or asked != self._asked:
             self._asked, self._cohort = asked, None
             self._note.setText("Analysing every sample…")
