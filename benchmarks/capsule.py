@@ -11,15 +11,15 @@ from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats.indexed_video import IndexedVideo
 from medseg_gui.formats.video import frames_of, open_capture
-from medseg_gui.modalities.capsule import sift
-from medseg_gui.modalities.capsule.analysis import analyse
-from medseg_gui.modalities.capsule.automatic import find_cuts
-from medseg_gui.modalities.capsule.cuts import bounds_from
-from medseg_gui.modalities.capsule.organs import ORGANS
-from medseg_gui.modalities.capsule.recording import load
+from medseg_gui.modalities.capsule.automatic.signs import find_cuts
+from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy
+from medseg_gui.modalities.capsule.landmarks.cuts import bounds_from
+from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
+from medseg_gui.modalities.capsule.measures.validation import validate
+from medseg_gui.modalities.capsule.pipeline import analyse
+from medseg_gui.modalities.capsule.published import sift
+from medseg_gui.modalities.capsule.readers.recording import load
 from medseg_gui.modalities.capsule.settings import Annotations, Confirmation, Label, Settings
-from medseg_gui.modalities.capsule.synthetic import SyntheticStudy
-from medseg_gui.modalities.capsule.validation import validate
 
 CLIP = 500
 H264 = ["-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p"]

@@ -6,11 +6,11 @@ from collections import defaultdict
 import numpy as np
 
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.capsule.features import measure
-from medseg_gui.modalities.capsule.field import Field
-from medseg_gui.modalities.capsule.organs import ORGANS
-from medseg_gui.modalities.capsule.recording import load
-from medseg_gui.modalities.capsule.synthetic import SyntheticStudy, scene_sequence
+from medseg_gui.modalities.capsule.automatic.features import measure
+from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy, scene_sequence
+from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
+from medseg_gui.modalities.capsule.readers.field import Field
+from medseg_gui.modalities.capsule.readers.recording import load
 
 KVASIR = ("4ab", "4ae", "5a5")
 

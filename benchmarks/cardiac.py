@@ -11,13 +11,13 @@ from sklearn.svm import SVC
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.cardiac import published
-from medseg_gui.modalities.cardiac.analysis import analyse
+from medseg_gui.modalities.cardiac.example.synthetic import CASES, Heart
 from medseg_gui.modalities.cardiac.masks import masks_of
 from medseg_gui.modalities.cardiac.movie import Movie
+from medseg_gui.modalities.cardiac.pipeline import analyse
+from medseg_gui.modalities.cardiac.published import sliding_window
 from medseg_gui.modalities.cardiac.readers import load
 from medseg_gui.modalities.cardiac.settings import Annotations, MaskSettings, Settings
-from medseg_gui.modalities.cardiac.synthetic import CASES, Heart
 from tests import driving
 
 SEEDS = range(100, 106)  # None was used while the method was developed.
@@ -92,7 +92,7 @@ def _against_svc(frames):
     movie = Movie(Path(), frames)
     masks = masks_of(movie, settings, (), Progress())
     traces, labels = (
-        published.traces_of(movie, True, Progress()).sampled,
+        sliding_window.traces_of(movie, True, Progress()).sampled,
         masks.segmenter.confident(0).ravel(),
     )
     start, agreements = time.perf_counter(), []

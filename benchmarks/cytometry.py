@@ -13,13 +13,13 @@ from PySide6.QtTest import QTest
 from benchmarks import cytometry_mrd
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.cytometry import outlines
-from medseg_gui.modalities.cytometry.analysis import gated
+from medseg_gui.modalities.cytometry.example.synthetic import TOP, Marrow
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
-from medseg_gui.modalities.cytometry.gates import Dimension, Gate, Polygon, Scale
+from medseg_gui.modalities.cytometry.gating.gates import Dimension, Gate, Polygon, Scale
+from medseg_gui.modalities.cytometry.pipeline import gated
+from medseg_gui.modalities.cytometry.plots import outlines
 from medseg_gui.modalities.cytometry.readers import load
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
-from medseg_gui.modalities.cytometry.synthetic import TOP, Marrow
 from tests import driving
 from tests.modalities.cytometry import files
 

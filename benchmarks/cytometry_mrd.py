@@ -8,13 +8,13 @@ from sklearn.mixture import GaussianMixture
 
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.cytometry import curation
-from medseg_gui.modalities.cytometry.analysis import analyse, gated
-from medseg_gui.modalities.cytometry.mrd import evaluation, finding, published, review
+from medseg_gui.modalities.cytometry.example.synthetic import Marrow
+from medseg_gui.modalities.cytometry.mrd import blast_search, curation, evaluation, manual_comparison
 from medseg_gui.modalities.cytometry.mrd.library import TARGET, Library, open_library
+from medseg_gui.modalities.cytometry.pipeline import analyse, gated
+from medseg_gui.modalities.cytometry.published import classifiers
 from medseg_gui.modalities.cytometry.readers import EventFile, load
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
-from medseg_gui.modalities.cytometry.synthetic import Marrow
 
 MARROW = DATA / "cytometry" / "marrow"
 LIBRARY = MARROW / "library.json.gz"
@@ -52,7 +52,7 @@ def speed(folder):
 
 def _against_scikit_learn():
     library = open_library(LIBRARY)
-    ours = published.BayesMixtures.trained(library.components(library.channels))
+    ours = classifiers.BayesMixtures.trained(library.components(library.channels))
     theirs, mixture = GaussianMixture(len(ours.mixture)), ours.mixture
     theirs.weights_, theirs.means_ = mixture.weights, mixture.means
     theirs.precisions_cholesky_ = np.linalg.inv(np.linalg.cholesky(mixture.covariances)).transpose(0, 2, 1)
@@ -97,12 +97,12 @@ def _simulated():
                 ([None, *spiked] if TARGET in entry.groups else [0]) if entry.case in left_out else ()
             ):
                 events, true = evaluation.simulate(entry, known.channels, EVENTS, blasts, seed)
-                found = finding.find(known, "adaptive", events, Progress())
+                found = blast_search.find(known, "adaptive", events, Progress())
                 called = found.probabilities > 0.5
                 flagged = any(len(each.events) >= (10 if each.strong else 40) for each in found.suspects)
                 reviews[blasts] += flagged and called.sum() < 10
                 if blasts is None:
-                    f1.append(review.scores(called, true)[2] or 0)
+                    f1.append(manual_comparison.scores(called, true)[2] or 0)
                 else:
                     (spiked[blasts] if blasts else negatives).append(called.sum())
     yield f"Simulated, median F1 of {len(f1)} left-out samples", f"{np.median(f1):.3f}"
@@ -127,7 +127,8 @@ def _real(name):
     true = labels["membership"][:, list(labels["gates"]).index("blast")].astype(bool)
     methods = ("adaptive", "gmm", "svm", "autoencoder")
     scores = {
-        method: review.scores(assessed(sample, method=method).stated.blasts, true)[2] for method in methods
+        method: manual_comparison.scores(assessed(sample, method=method).stated.blasts, true)[2]
+        for method in methods
     }
     yield f"{name}, F1", ", ".join(f"{method} {score:.3f}" for method, score in scores.items())
     random, others = np.random.default_rng(0), np.flatnonzero(~true)
@@ -168,5 +169,9 @@ def _other_targets(folder):
                 path := folder / f"gvhd-{target}-{index}.json.gz"
             )
             if (own == target).any():
-                f1.append(review.scores(assessed(tree.sample, library=path).stated.blasts, own == target)[2])
+                f1.append(
+                    manual_comparison.scores(
+                        assessed(tree.sample, library=path).stated.blasts, own == target
+                    )[2]
+                )
         yield f"GvHD population {target}, median F1 of {len(f1)}", f"{np.median(f1):.2f}"

@@ -12,13 +12,13 @@ from benchmarks.image_clicks import clicked
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats.masks import read_mask
-from medseg_gui.modalities.images.analysis import analyse
 from medseg_gui.modalities.images.example import lesion
 from medseg_gui.modalities.images.image import shrunk
-from medseg_gui.modalities.images.marked import berkeley_field
-from medseg_gui.modalities.images.models import load_model
+from medseg_gui.modalities.images.pipeline import analyse
 from medseg_gui.modalities.images.readers import load
 from medseg_gui.modalities.images.settings import Annotations, Settings
+from medseg_gui.modalities.images.training.marked import berkeley_field
+from medseg_gui.modalities.images.training.model_file import load_model
 from tests import driving
 
 IMAGES = DATA / "images"

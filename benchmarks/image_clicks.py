@@ -5,8 +5,8 @@ import numpy as np
 
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.images.analysis import analyse
-from medseg_gui.modalities.images.objects import united
+from medseg_gui.modalities.images.objects.patches import united
+from medseg_gui.modalities.images.pipeline import analyse
 from medseg_gui.modalities.images.settings import Annotations, Settings, Stroke, Structure
 
 CLICKS = 3

@@ -13,9 +13,9 @@ import numpy as np
 from benchmarks import table_figure4
 from benchmarks.harness import DATA, command, duration, window
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.tables import synthetic
-from medseg_gui.modalities.tables.analysis import analyse
-from medseg_gui.modalities.tables.reading import load
+from medseg_gui.modalities.tables.example import synthetic
+from medseg_gui.modalities.tables.pipeline import analyse
+from medseg_gui.modalities.tables.readers.workbook import load
 from medseg_gui.modalities.tables.settings import Annotations, Lasso, Settings
 from tests import driving
 from tests.modalities.tables.resaving import SAVINGS, cells_of

@@ -13,9 +13,9 @@ from scipy.special import logsumexp
 
 from benchmarks.harness import application
 from medseg_gui.core.figure import SERIES, Axis, Figure, Line
-from medseg_gui.density.clusters import radial_clusters
-from medseg_gui.modalities.tables.synthetic import round_clusters
-from medseg_gui.widgets.figure_painter import save_figure
+from medseg_gui.modalities.tables.example.synthetic import round_clusters
+from medseg_gui.numerics.density.clusters import radial_clusters
+from medseg_gui.widgets.plots.figure_painter import save_figure
 
 DIMENSIONS = range(2, 13)
 

@@ -14,19 +14,26 @@ from skimage.filters import threshold_otsu
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.batch import Batch
-from medseg_gui.core.holes import fill_holes
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.study import Source, Study
-from medseg_gui.modalities.thermal import MODALITY, lbp, published
-from medseg_gui.modalities.thermal.body import find_body
-from medseg_gui.modalities.thermal.cohort import gather
-from medseg_gui.modalities.thermal.model import Experience, describe
-from medseg_gui.modalities.thermal.performance import auc, performance
-from medseg_gui.modalities.thermal.report import write_temperatures
+from medseg_gui.modalities.thermal import MODALITY
+from medseg_gui.modalities.thermal.automatic.body import find_body
+from medseg_gui.modalities.thermal.cohort.evaluation import gather
+from medseg_gui.modalities.thermal.cohort.model_file import Experience, describe
+from medseg_gui.modalities.thermal.cohort.performance import auc, performance
+from medseg_gui.modalities.thermal.cohort.validation import (
+    Recipe,
+    folds,
+    held_out_scores,
+    shuffled_aucs,
+    train,
+)
+from medseg_gui.modalities.thermal.example.synthetic import Infant
+from medseg_gui.modalities.thermal.published import lbp, segmentation
+from medseg_gui.modalities.thermal.report.content import write_temperatures
 from medseg_gui.modalities.thermal.settings import CLASSIFIERS, Annotations, Settings
-from medseg_gui.modalities.thermal.synthetic import Infant
 from medseg_gui.modalities.thermal.thermogram import Camera, temperatures_of
-from medseg_gui.modalities.thermal.validation import Recipe, folds, held_out_scores, shuffled_aucs, train
+from medseg_gui.numerics.masks import fill_holes
 from tests import driving
 
 THERMAL = DATA / "thermal"
@@ -82,8 +89,8 @@ def _slider(shown):
 
 
 def _features(celsius):
-    body = fill_holes(celsius > published.otsu(celsius))
-    return lbp.lbp_features(published.stage_picture(celsius, body, "binarised"))
+    body = fill_holes(celsius > segmentation.otsu(celsius))
+    return lbp.lbp_features(segmentation.stage_picture(celsius, body, "binarised"))
 
 
 def _peer_features(celsius):
@@ -131,7 +138,7 @@ def _dices(scenes):
     scores = [
         (
             dice(find_body(celsius), truth),
-            dice(fill_holes(celsius > published.otsu(celsius)), truth),
+            dice(fill_holes(celsius > segmentation.otsu(celsius)), truth),
         )
         for celsius, truth in scenes
     ]

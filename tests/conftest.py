@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 from medseg_gui.cli import main
-from medseg_gui.modalities.cardiac.synthetic import Heart
+from medseg_gui.modalities.cardiac.example.synthetic import Heart
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -46,7 +46,7 @@ class Analysed:
 
 
 @dataclass(frozen=True)
-class Command:
+class ExtraCommand:
     """An extra job on the command line: `medseg TAB [INPUT…] --flag VALUE…`."""
 
     flag: str
@@ -86,7 +86,7 @@ class Modality:
     recognise: Callable[[Path], Fit]
     settings: type
     annotations: type
-    commands: tuple[Command, ...] = ()
+    commands: tuple[ExtraCommand, ...] = ()
     companions: Callable[[Path], list[Path]] = lambda path: []
     """Other files that belong to a source, and so to its hash."""
     attaches: Callable[[Path], str | None] = lambda path: None

@@ -11,10 +11,10 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.settings import settings_of
 from medseg_gui.core.study import Source, Study
 from medseg_gui.shell.tab import Tab
+from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.jobs import Job, Jobs
 from medseg_gui.widgets.parts import column, label
 from medseg_gui.widgets.pdf import write_pdf
-from medseg_gui.widgets.table_view import TableView
 
 
 def apply_to_folder(tab: Tab, jobs: Jobs, inputs: Path, output: Path) -> None:

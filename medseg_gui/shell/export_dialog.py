@@ -11,7 +11,7 @@ from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
 
 from medseg_gui.core.study import Source
-from medseg_gui.widgets import dialogs
+from medseg_gui.widgets.forms import dialogs
 from medseg_gui.widgets.parts import STRETCH, button, column, label, row
 
 

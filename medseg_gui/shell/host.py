@@ -21,9 +21,9 @@ from medseg_gui.core.study import Source, Study
 from medseg_gui.shell.analyser import Analyser
 from medseg_gui.shell.document import Document
 from medseg_gui.shell.export_dialog import ExportChoice, ExportDialog
-from medseg_gui.widgets import dialogs
+from medseg_gui.widgets.forms import dialogs
+from medseg_gui.widgets.forms.notice_bar import NoticeBar
 from medseg_gui.widgets.jobs import Job, Jobs
-from medseg_gui.widgets.notice_bar import NoticeBar
 
 
 class TabHost(QObject):

@@ -19,9 +19,9 @@ from medseg_gui.core.report import Notice
 from medseg_gui.core.study import Study
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.shell.document import Document
-from medseg_gui.widgets import dialogs
+from medseg_gui.widgets.forms import dialogs
+from medseg_gui.widgets.forms.notice_bar import NoticeBar
 from medseg_gui.widgets.jobs import Job, Jobs
-from medseg_gui.widgets.notice_bar import NoticeBar
 
 AUTOSAVE_MILLISECONDS = 2000
 

@@ -9,8 +9,8 @@ from medseg_gui.shell.analyser import Analyser
 from medseg_gui.shell.document import Document
 from medseg_gui.shell.host import TabHost
 from medseg_gui.shell.workbench import Workbench
+from medseg_gui.widgets.forms.notice_bar import NoticeBar
 from medseg_gui.widgets.jobs import Jobs
-from medseg_gui.widgets.notice_bar import NoticeBar
 from medseg_gui.widgets.parts import STRETCH, button, column, icon, label, panel, row
 
 

@@ -21,9 +21,10 @@ from medseg_gui.shell.routing import Routes, route
 from medseg_gui.shell.saving import Saving
 from medseg_gui.shell.status import StatusBar
 from medseg_gui.shell.tab import Tab
-from medseg_gui.widgets import dialogs, theme
+from medseg_gui.widgets import theme
+from medseg_gui.widgets.forms import dialogs
+from medseg_gui.widgets.forms.notice_bar import NoticeBar
 from medseg_gui.widgets.jobs import Jobs
-from medseg_gui.widgets.notice_bar import NoticeBar
 from medseg_gui.widgets.parts import STRETCH, button, column, holder, row
 
 

@@ -14,9 +14,9 @@ from medseg_gui.core.study import Inputs
 from medseg_gui.shell.analyser import Analyser
 from medseg_gui.shell.file_list import FileList
 from medseg_gui.shell.host import TabHost
-from medseg_gui.widgets.answer_panel import AnswerPanel
+from medseg_gui.widgets.forms.answer_panel import AnswerPanel
+from medseg_gui.widgets.forms.settings_form import SettingsForm
 from medseg_gui.widgets.parts import STRETCH, column, panel, scrolling
-from medseg_gui.widgets.settings_form import SettingsForm
 from medseg_gui.widgets.view import ModalityView
 
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QFontMetricsF, QGuiApplication, QPageSize, QPainter, Q
 
 from medseg_gui.core.figure import Figure
 from medseg_gui.core.report import DISCLAIMER, Heading, Metric, Notice, Report, Table, format_cell, in_rows
-from medseg_gui.widgets.figure_painter import font, paint_figure
-from medseg_gui.widgets.layer_painter import pen
+from medseg_gui.widgets.plots.figure_painter import font, paint_figure
+from medseg_gui.widgets.plots.layer_painter import pen
 from medseg_gui.widgets.theme import LIGHT
 
 _MARGIN = 52.0

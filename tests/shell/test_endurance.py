@@ -14,7 +14,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.settings import settings_of
 from medseg_gui.core.stages import CACHE, release
 from medseg_gui.modalities import MODALITIES
-from medseg_gui.widgets import dialogs
+from medseg_gui.widgets.forms import dialogs
 from tests import driving
 
 KEYS = [

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QMessageBox
 from medseg_gui.core import workspace
 from medseg_gui.core.regions import Region
 from medseg_gui.modalities import MODALITIES
-from medseg_gui.modalities.cardiac import analysis
-from medseg_gui.widgets import dialogs
+from medseg_gui.modalities.cardiac import pipeline
+from medseg_gui.widgets.forms import dialogs
 from tests import driving
 
 REGIONS = (Region(((8, 8), (24, 8), (24, 24)), name="<b>=A1"),)
@@ -75,6 +75,7 @@ def test_work_is_offered_after_a_kill_in_the_middle_of_an_autosave(open_window, 
 import os, pathlib, sys
 from PySide6.QtWidgets import QApplication
 from medseg_gui.shell.window import MainWindow
+from medseg_gui.modalities.cardiac import pipeline
 from tests import driving
 application = QApplication([])
 window = MainWindow()
@@ -151,11 +152,11 @@ def test_an_unexpected_error_is_logged_without_patient_data(working, home, monke
     def fail(*_):
         raise KeyError("record 4711")
 
-    monkeypatch.setattr(analysis, "masks_of", fail)
+    monkeypatch.setattr(pipeline, "masks_of", fail)
     working.tab.host.set_settings({"bias": 0.5})
     driving.settle(working)
     log = (home / "errors.log").read_text()
     (home / "errors.log").unlink()
-    assert "KeyError" in log and "analysis.py" in log and "4711" not in log and "heart" not in log
+    assert "KeyError" in log and "pipeline.py" in log and "4711" not in log and "heart" not in log
     assert "Your work is intact" in driving.notices(working)[0]
     assert working.saving.save()

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QTextBrowser
 
 from medseg_gui.shell.batch_dialog import BatchResults
-from medseg_gui.widgets import dialogs
+from medseg_gui.widgets.forms import dialogs
 from tests import driving
 
 

@@ -7,10 +7,10 @@ from PySide6.QtGui import QGuiApplication
 
 from medseg_gui.core.figure import Axis, Band, Boxes, Figure, Line, Picture, Points, Rule, Text
 from medseg_gui.core.report import Metric, Report, Summary, Table
-from medseg_gui.widgets.axes import ticks_of
-from medseg_gui.widgets.figure_painter import save_figure
-from medseg_gui.widgets.figure_view import FigureView, figure_menu
 from medseg_gui.widgets.pdf import write_pdf
+from medseg_gui.widgets.plots.axes import ticks_of
+from medseg_gui.widgets.plots.figure_painter import save_figure
+from medseg_gui.widgets.plots.figure_view import FigureView, figure_menu
 
 EVERYTHING = Figure(
     "<b>All</b>",

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from medseg_gui.core.figure import Picture
-from medseg_gui.widgets.polygon_editor import Shape
-from medseg_gui.widgets.viewer import PictureViewer
+from medseg_gui.widgets.editing.picture_viewer import PictureViewer
+from medseg_gui.widgets.editing.polygon_editor import Shape
 from tests import driving
 
 SQUARE = ((20, 20), (60, 20), (60, 60), (20, 60))

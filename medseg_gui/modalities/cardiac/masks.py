@@ -8,8 +8,9 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Region, painted
 from medseg_gui.core.stages import stage
-from medseg_gui.modalities.cardiac import mask_filter, moving, published, still
+from medseg_gui.modalities.cardiac.automatic import moving, still
 from medseg_gui.modalities.cardiac.movie import Movie
+from medseg_gui.modalities.cardiac.published import mask_filter, sliding_window
 from medseg_gui.modalities.cardiac.segmenter import Segmenter
 from medseg_gui.modalities.cardiac.settings import MaskSettings
 
@@ -45,7 +46,7 @@ def masks_of(movie: Movie, settings: MaskSettings, regions: tuple[Region, ...], 
     """The frame on screen comes first, as a partial result."""
     preparing = progress.part(0, 0.3)
     is_moving = moving.moves(movie, preparing) if settings.motion == "auto" else settings.motion == "moving"
-    method = published if settings.method != "auto" else moving if is_moving else still
+    method = sliding_window if settings.method != "auto" else moving if is_moving else still
     segmenter: Segmenter = method.segment(movie, settings, drawn_labels(regions, movie.shape), preparing)
     count = segmenter.distinct
     bits = np.zeros((count, (movie.pixels + 7) // 8), np.uint8)

@@ -39,7 +39,7 @@ class Movie:
 
     def camera(self, number: int) -> "Movie":
         if number > 1 + len(self.other_cameras):
-            raise UserError("this recording has one camera. Set Camera (--camera) to 1.", self.path)
+            raise UserError("this recording has one camera. Set SensorNoise (--camera) to 1.", self.path)
         return (self, *self.other_cameras)[number - 1]
 
     def read(self, frames: int | slice | Array, stride: int = 1) -> Array:

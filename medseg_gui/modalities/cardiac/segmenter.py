@@ -8,7 +8,7 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
-from medseg_gui.modalities.cardiac import classifiers, kmeans, training
+from medseg_gui.modalities.cardiac.published import classifiers, kmeans, training
 from medseg_gui.modalities.cardiac.settings import MaskSettings
 
 # One clean feature separates far better than noisy traces do, so the same discount would drop no pixel.

@@ -6,7 +6,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from medseg_gui.core.contract import Command, Fit, Modality
+from medseg_gui.core.contract import ExtraCommand, Fit, Modality
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Report, ReportOptions
 from medseg_gui.core.study import Study
@@ -47,14 +47,14 @@ def _text_head(path: Path) -> bytes:
     return start.replace(b"\0", b"")
 
 
-def _command(flag: str, function: str, metavar: str, help: str, nargs: int | str = 1) -> Command:
+def _command(flag: str, function: str, metavar: str, help: str, nargs: int | str = 1) -> ExtraCommand:
     def run(values: list[str], study: Study, options: ReportOptions, progress: Progress) -> Report:
-        report: Report = getattr(importlib.import_module(f"{__name__}.curation"), function)(
+        report: Report = getattr(importlib.import_module(f"{__name__}.mrd.curation"), function)(
             values, study, progress
         )
         return report
 
-    return Command(flag, metavar, help, run, nargs)
+    return ExtraCommand(flag, metavar, help, run, nargs)
 
 
 _COMMANDS = (

@@ -10,7 +10,7 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cytometry import markers
-from medseg_gui.modalities.cytometry.gates import Matrix
+from medseg_gui.modalities.cytometry.gating.gates import Matrix
 
 MOST_CHANNELS = 2000
 SYNTHETIC_KEY = "MEDSEG_SYNTHETIC"

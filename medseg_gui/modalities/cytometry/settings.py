@@ -5,7 +5,7 @@ from pathlib import Path
 
 from medseg_gui.core.settings import setting
 from medseg_gui.core.study import SHARED
-from medseg_gui.modalities.cytometry.gates import Gate, Matrix, Plot, Scale
+from medseg_gui.modalities.cytometry.gating.gates import Gate, Matrix, Plot, Scale
 
 METHODS = {
     "adaptive": "Adaptive",

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from medseg_gui.core.contract import Command, Fit, Modality
+from medseg_gui.core.contract import ExtraCommand, Fit, Modality
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Report, ReportOptions
 from medseg_gui.core.study import Study
@@ -28,7 +28,7 @@ def attaches(path: Path) -> str | None:
 
 
 def _train(values: list[str], study: Study, options: ReportOptions, progress: Progress) -> Report:
-    from medseg_gui.modalities.images.training import train
+    from medseg_gui.modalities.images.training.command import train
 
     return train(
         [source.path for source in study.sources], Path(values[0]), study.settings.megapixels, progress
@@ -46,7 +46,7 @@ MODALITY = Modality(
     settings=Settings,
     annotations=Annotations,
     commands=(
-        Command("--train", "MODEL", "train on the inputs and their masks, and write this file", _train),
+        ExtraCommand("--train", "MODEL", "train on the inputs and their masks, and write this file", _train),
     ),
     attaches=attaches,
 )

@@ -1,8 +1,8 @@
 """The Images tab's side of the contract."""
 
 from medseg_gui.core.contract import Engine
-from medseg_gui.modalities.images.analysis import analyse
 from medseg_gui.modalities.images.example import write_example
+from medseg_gui.modalities.images.pipeline import analyse
 from medseg_gui.modalities.images.readers import load
 from medseg_gui.modalities.images.report import report, summarise
 

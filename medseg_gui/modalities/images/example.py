@@ -9,7 +9,7 @@ import tifffile
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.contract import Example
 from medseg_gui.core.files import replacing
-from medseg_gui.modalities.images.cues import blur
+from medseg_gui.modalities.images.automatic.cues import blur
 from medseg_gui.modalities.images.settings import Stroke, Structure
 
 _PIXELS_PER_MM = 40

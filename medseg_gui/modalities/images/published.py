@@ -7,10 +7,10 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
-from medseg_gui.density.kernel import estimate
-from medseg_gui.modalities.images.cues import blur, gradient
-from medseg_gui.modalities.images.merging import Graph, merge
-from medseg_gui.modalities.images.tree import MergeTree
+from medseg_gui.modalities.images.automatic.cues import blur, gradient
+from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree
+from medseg_gui.modalities.images.hierarchy.merging import Graph, merge
+from medseg_gui.numerics.density.kernel import estimate
 
 _PAPERS_SIZES = (1, 8, 4)  # The least sizes that the paper found for brightness, texture and arrangement.
 _GRID = np.linspace(0, 1, 129)  # Every feature, and the scaled size, lies in this range.

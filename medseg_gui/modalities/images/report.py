@@ -16,11 +16,11 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import AUTOMATIC, SERIES, USER, picture_figure
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Block, Metric, Notice, Report, ReportOptions, Summary, Table, write_csv
-from medseg_gui.modalities.images.analysis import Result
-from medseg_gui.modalities.images.enlarging import enlarge
+from medseg_gui.modalities.images.hierarchy.enlarging import enlarge
 from medseg_gui.modalities.images.image import Image, shrunk
-from medseg_gui.modalities.images.measuring import Measures
-from medseg_gui.modalities.images.objects import united
+from medseg_gui.modalities.images.measures import Measures
+from medseg_gui.modalities.images.objects.patches import united
+from medseg_gui.modalities.images.pipeline import Result
 
 _COLOURS = SERIES[2:]  # The first two are too like the regions' lines and the user's outline.
 _LENGTHS = {

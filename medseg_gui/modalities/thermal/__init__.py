@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from medseg_gui.core.contract import Command, Modality
+from medseg_gui.core.contract import ExtraCommand, Modality
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Report, ReportOptions
 from medseg_gui.core.study import Study
@@ -11,7 +11,7 @@ from medseg_gui.modalities.thermal.settings import Annotations, Settings
 
 
 def _listed(table: Path) -> list[Path]:
-    from medseg_gui.modalities.thermal.labels import read_labels
+    from medseg_gui.modalities.thermal.cohort.labels import read_labels
 
     return list(read_labels(table))
 
@@ -33,7 +33,7 @@ MODALITY = Modality(
     settings=Settings,
     annotations=Annotations,
     commands=(
-        Command(
+        ExtraCommand(
             "--cohort", "TABLE", "train and validate on a table with columns file, subject and label", _cohort
         ),
     ),

@@ -11,16 +11,16 @@ from medseg_gui.core.files import fingerprint
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Block, Metric, Notice, Report, ReportOptions, Summary
 from medseg_gui.core.study import Source, Study
-from medseg_gui.modalities.thermal.analysis import analyse, condense
-from medseg_gui.modalities.thermal.cohort import Evaluation, evaluate, gather
-from medseg_gui.modalities.thermal.cohort_report import report_cohort
-from medseg_gui.modalities.thermal.course import Course, course_figure, course_table, courses
-from medseg_gui.modalities.thermal.example import write_example
-from medseg_gui.modalities.thermal.labels import read_labels
-from medseg_gui.modalities.thermal.model import load_model
+from medseg_gui.modalities.thermal.cohort.evaluation import Evaluation, evaluate, gather
+from medseg_gui.modalities.thermal.cohort.labels import read_labels
+from medseg_gui.modalities.thermal.cohort.model_file import load_model
+from medseg_gui.modalities.thermal.cohort.scoring import Scored, score_subjects, scores_table
+from medseg_gui.modalities.thermal.example.files import write_example
+from medseg_gui.modalities.thermal.measures.course import Course, course_figure, course_table, courses
+from medseg_gui.modalities.thermal.pipeline import analyse, condense
 from medseg_gui.modalities.thermal.readers import load
-from medseg_gui.modalities.thermal.report import report, summarise
-from medseg_gui.modalities.thermal.scoring import Scored, score_subjects, scores_table
+from medseg_gui.modalities.thermal.report.cohort import report_cohort
+from medseg_gui.modalities.thermal.report.content import report, summarise
 from medseg_gui.modalities.thermal.settings import Settings
 
 _PLOTTED_COURSES = 6

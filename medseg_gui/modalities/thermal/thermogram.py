@@ -10,7 +10,7 @@ from medseg_gui.core.colour_maps import display_limits
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.report import Notice
 from medseg_gui.core.stages import stage
-from medseg_gui.modalities.thermal.flir import ZERO_CELSIUS, Radiometry
+from medseg_gui.modalities.thermal.radiometry import ZERO_CELSIUS, Radiometry
 from medseg_gui.modalities.thermal.settings import SKIN_EMISSIVITY, UNITS, Settings
 
 

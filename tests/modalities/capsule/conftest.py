@@ -1,7 +1,7 @@
 import cv2
 import pytest
 
-from medseg_gui.modalities.capsule.synthetic import SyntheticStudy
+from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,10 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import ReportOptions
 from medseg_gui.modalities import MODALITIES, capsule, cardiac
 from medseg_gui.modalities.capsule.engine import ENGINE
-from medseg_gui.modalities.capsule.field import find_field
-from medseg_gui.modalities.capsule.organs import ORGANS
+from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy
+from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
+from medseg_gui.modalities.capsule.readers.field import find_field
 from medseg_gui.modalities.capsule.settings import Annotations, Bookmark, Settings
-from medseg_gui.modalities.capsule.synthetic import SyntheticStudy
 from medseg_gui.shell.routing import route
 
 TRUE = {"gastric": 10, "duodenal": 80, "caecal": 280}

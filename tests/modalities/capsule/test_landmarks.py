@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 
 from benchmarks import capsule_studies as studies
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.capsule import marking, plsa, sift
-from medseg_gui.modalities.capsule.automatic import find_cuts
-from medseg_gui.modalities.capsule.cuts import bounds_from, ordered_entries, organs_from
-from medseg_gui.modalities.capsule.organs import LANDMARKS, ORGANS
+from medseg_gui.modalities.capsule.automatic.signs import find_cuts
+from medseg_gui.modalities.capsule.landmarks import marking
+from medseg_gui.modalities.capsule.landmarks.cuts import bounds_from, ordered_entries, organs_from
+from medseg_gui.modalities.capsule.landmarks.organs import LANDMARKS, ORGANS
+from medseg_gui.modalities.capsule.measures.validation import validate
+from medseg_gui.modalities.capsule.published import plsa, sift
 from medseg_gui.modalities.capsule.settings import Annotations, Confirmation, Label
-from medseg_gui.modalities.capsule.validation import validate
 
 WHOLE = [(0, 20), (1, 300), (2, 2000), (3, 900)]
 FEATURES = studies.drawn([(0, 5), (1, 30), (2, 100), (3, 40)], 0)[1]

@@ -1,7 +1,7 @@
 import pytest
 import tifffile
 
-from medseg_gui.modalities.cardiac.synthetic import Heart
+from medseg_gui.modalities.cardiac.example.synthetic import Heart
 
 
 @pytest.fixture(scope="session")

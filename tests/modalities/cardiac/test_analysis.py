@@ -6,10 +6,10 @@ import pytest
 import tifffile
 
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.cardiac.analysis import analyse
+from medseg_gui.modalities.cardiac.example.synthetic import Heart
 from medseg_gui.modalities.cardiac.movie import Movie
+from medseg_gui.modalities.cardiac.pipeline import analyse
 from medseg_gui.modalities.cardiac.settings import Annotations, Settings
-from medseg_gui.modalities.cardiac.synthetic import Heart
 
 
 def maps(frames, **settings):

@@ -9,12 +9,12 @@ from sklearn.svm import SVC
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Region
-from medseg_gui.modalities.cardiac import published
-from medseg_gui.modalities.cardiac.mask_filter import modified_median
+from medseg_gui.modalities.cardiac.example.synthetic import CASES, Heart
 from medseg_gui.modalities.cardiac.masks import masks_of
 from medseg_gui.modalities.cardiac.movie import Movie
+from medseg_gui.modalities.cardiac.published import sliding_window
+from medseg_gui.modalities.cardiac.published.mask_filter import modified_median
 from medseg_gui.modalities.cardiac.settings import METHODS, MaskSettings
-from medseg_gui.modalities.cardiac.synthetic import CASES, Heart
 
 HARDER = {
     "strong calcium": Heart(signal=1.2, tissue=0.3),
@@ -77,7 +77,7 @@ def test_every_published_method_finds_a_paced_heart(method, heart, frames):
 )
 def test_the_classifiers_agree_with_scikit_learn(method, peer, frames):
     found = masks(frames, method=method, filter_threshold=0)
-    traces = published.traces_of(Movie(Path(), frames), True, Progress()).sampled
+    traces = sliding_window.traces_of(Movie(Path(), frames), True, Progress()).sampled
     labels = found.segmenter.confident(0).ravel()
     for frame in (0, 45, 127, 200):
         window = traces[frame : frame + 32].T

@@ -1,11 +1,11 @@
 import pytest
 
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.cytometry import example
-from medseg_gui.modalities.cytometry.analysis import analyse
+from medseg_gui.modalities.cytometry.example import files
+from medseg_gui.modalities.cytometry.example.synthetic import Marrow
+from medseg_gui.modalities.cytometry.pipeline import analyse
 from medseg_gui.modalities.cytometry.readers import load
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
-from medseg_gui.modalities.cytometry.synthetic import Marrow
 
 
 @pytest.fixture(scope="session")
@@ -13,8 +13,8 @@ def generated(tmp_path_factory):
     """A folder with marrow.fcs (15,000 events, 150 of them blasts), gates.xml and library.json.gz."""
     folder = tmp_path_factory.mktemp("generated")
     Marrow(seed=5, events=15_000, blasts=150).write(folder / "marrow.fcs")
-    example.write_gates(folder / "gates.xml")
-    example.write_library(folder / "library.json.gz", cases=8)
+    files.write_gates(folder / "gates.xml")
+    files.write_library(folder / "library.json.gz", cases=8)
     return folder
 
 

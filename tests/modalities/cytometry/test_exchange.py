@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from medseg_gui.modalities.cytometry import scales
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
-from medseg_gui.modalities.cytometry.gates import (
+from medseg_gui.modalities.cytometry.gating import scales
+from medseg_gui.modalities.cytometry.gating.gates import (
     Boolean,
     Box,
     Dimension,

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from medseg_gui.modalities.cytometry import outlines, scales, shapes
-from medseg_gui.modalities.cytometry.gates import (
+from medseg_gui.modalities.cytometry.gating import scales, shapes
+from medseg_gui.modalities.cytometry.gating.gates import (
     Boolean,
     Box,
     Dimension,
@@ -15,6 +15,7 @@ from medseg_gui.modalities.cytometry.gates import (
     Polygon,
     Scale,
 )
+from medseg_gui.modalities.cytometry.plots import outlines
 from medseg_gui.modalities.cytometry.settings import Annotations
 from tests.modalities.cytometry.files import write_fcs
 

@@ -9,12 +9,13 @@ import pytest
 from sklearn.mixture import GaussianMixture
 
 from medseg_gui.core.progress import Progress
+from medseg_gui.modalities.cytometry.example.synthetic import KINDS, Marrow
 from medseg_gui.modalities.cytometry.exchange.fcs_writer import write_fcs
-from medseg_gui.modalities.cytometry.mrd import evaluation, published, review
+from medseg_gui.modalities.cytometry.mrd import evaluation, manual_comparison
 from medseg_gui.modalities.cytometry.mrd.library import open_library
 from medseg_gui.modalities.cytometry.mrd.statement import Statement
+from medseg_gui.modalities.cytometry.published import classifiers
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
-from medseg_gui.modalities.cytometry.synthetic import KINDS, Marrow
 
 STORED = Path(__file__).with_name("library-format-1.json.gz")
 PATIENT = Marrow(seed=6, events=15_000, blasts=150)
@@ -61,7 +62,7 @@ def test_interval_is_wilsons():
 @pytest.mark.parametrize("method", ["adaptive", "gmm", "svm", "autoencoder"])
 def test_each_method_finds_the_blasts(mrd, tmp_path, method):
     result, found = mrd(PATIENT, "--method", method), np.load(tmp_path / "blasts.npy")
-    assert review.scores(found, PATIENT.generate()[1] == KINDS.index("blasts"))[2] > 0.9
+    assert manual_comparison.scores(found, PATIENT.generate()[1] == KINDS.index("blasts"))[2] > 0.9
     assert (
         result["count"] == found.sum() and result["percent"] == 100 * result["count"] / result["denominator"]
     )
@@ -170,7 +171,7 @@ def test_a_stored_library_opens_and_a_damaged_or_newer_one_is_refused(generated,
 
 def test_published_mixture_agrees_with_scikit_learn():
     library = open_library(STORED)
-    ours = published.BayesMixtures.trained(library.components(library.channels), 3, 2)
+    ours = classifiers.BayesMixtures.trained(library.components(library.channels), 3, 2)
     theirs = GaussianMixture(len(ours.mixture))
     theirs.weights_, theirs.means_ = ours.mixture.weights, ours.mixture.means
     theirs.precisions_cholesky_ = np.linalg.inv(np.linalg.cholesky(ours.mixture.covariances)).transpose(
@@ -205,6 +206,8 @@ def test_real_marrow(data, analysed, name, least):
     labels = np.load(folder / f"{name[0]}.labels.npz")
     true = labels["membership"][:, list(labels["gates"]).index("blast")].astype(bool)
     assert (
-        review.scores(analysed(folder / name, library=folder / "library.json.gz").mrd.stated.blasts, true)[2]
+        manual_comparison.scores(
+            analysed(folder / name, library=folder / "library.json.gz").mrd.stated.blasts, true
+        )[2]
         >= least
     )

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from medseg_gui.core import workspace
 from medseg_gui.modalities.cytometry.mrd.library import open_library
-from medseg_gui.widgets import dialogs
+from medseg_gui.widgets.forms import dialogs
 from tests import driving
 
 TRIANGLE = (0.15, 0.02), (0.45, 0.02), (0.3, 0.3)

@@ -14,9 +14,9 @@ from benchmarks import image_scorer
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images import published
-from medseg_gui.modalities.images.marked import berkeley_field
-from medseg_gui.modalities.images.models import load_model
-from medseg_gui.modalities.images.tree import cracks
+from medseg_gui.modalities.images.hierarchy.merge_tree import cracks
+from medseg_gui.modalities.images.training.marked import berkeley_field
+from medseg_gui.modalities.images.training.model_file import load_model
 
 each_method = pytest.mark.parametrize("method", ["auto", "published"])
 

@@ -7,11 +7,11 @@ import pytest
 from benchmarks.image_clicks import clicked
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.images.analysis import analyse
 from medseg_gui.modalities.images.example import lesion
 from medseg_gui.modalities.images.image import Image
-from medseg_gui.modalities.images.measuring import measure
-from medseg_gui.modalities.images.objects import united
+from medseg_gui.modalities.images.measures import measure
+from medseg_gui.modalities.images.objects.patches import united
+from medseg_gui.modalities.images.pipeline import analyse
 from medseg_gui.modalities.images.readers import load
 from medseg_gui.modalities.images.settings import Annotations, ScaleLine, Settings, Stroke, Structure
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from medseg_gui.core.agreement import dice
-from medseg_gui.modalities.images.objects import united
-from medseg_gui.widgets import dialogs
+from medseg_gui.modalities.images.objects.patches import united
+from medseg_gui.widgets.forms import dialogs
 from tests import driving
 
 

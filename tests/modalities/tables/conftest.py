@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from medseg_gui.modalities.tables.synthetic import write_table
+from medseg_gui.modalities.tables.example.synthetic import write_table
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from medseg_gui.modalities.tables import synthetic
+from medseg_gui.modalities.tables.example import synthetic
 
 
 def top(result):

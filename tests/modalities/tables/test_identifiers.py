@@ -1,7 +1,7 @@
 import pytest
 
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.tables.columns import Habits, read_column
+from medseg_gui.modalities.tables.readers.columns import Habits, read_column
 
 
 @pytest.mark.parametrize(

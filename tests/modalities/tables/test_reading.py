@@ -5,9 +5,10 @@ import pypdf
 import pytest
 
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.tables import MODALITY, dates, reading
-from medseg_gui.modalities.tables.identifiers import is_identifier
-from medseg_gui.modalities.tables.sentinels import find_sentinels
+from medseg_gui.modalities.tables import MODALITY
+from medseg_gui.modalities.tables.readers import dates, workbook
+from medseg_gui.modalities.tables.readers.identifiers import is_identifier
+from medseg_gui.modalities.tables.readers.sentinels import find_sentinels
 from medseg_gui.modalities.tables.settings import Settings
 from tests.modalities.tables.resaving import SAVINGS, cells_of
 
@@ -137,8 +138,8 @@ def test_a_table_without_values_is_refused(text, words, refusal, tmp_path):
 def test_real_files_have_the_expected_shape(data):
     wrong = {}
     for name, shape in json.loads((data / "tables" / "expected.json").read_bytes()).items():
-        sheet = reading.read_sheet(
-            reading.load(data / "tables" / name, Progress()), Settings(), (), Progress()
+        sheet = workbook.read_sheet(
+            workbook.load(data / "tables" / name, Progress()), Settings(), (), Progress()
         )
         if (sheet.rows, len(sheet.columns)) != (shape["rows"], shape["columns"]):
             wrong[name] = sheet.description

@@ -10,7 +10,7 @@ from medseg_gui.core import workspace
 from medseg_gui.core.figure import USER
 from medseg_gui.modalities.tables import MODALITY
 from medseg_gui.modalities.tables.ui.view import PAGES
-from medseg_gui.widgets import dialogs
+from medseg_gui.widgets.forms import dialogs
 from tests import driving
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from medseg_gui.modalities.thermal.report import write_temperatures
-from medseg_gui.modalities.thermal.synthetic import Infant
+from medseg_gui.modalities.thermal.example.synthetic import Infant
+from medseg_gui.modalities.thermal.report.content import write_temperatures
 
 
 @pytest.fixture(scope="session")

@@ -9,17 +9,17 @@ from scipy.ndimage import binary_fill_holes
 from skimage.filters import threshold_otsu
 
 from medseg_gui.core.agreement import dice
-from medseg_gui.core.holes import fill_holes
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Region
-from medseg_gui.modalities.thermal import lbp, published
-from medseg_gui.modalities.thermal.analysis import analyse
-from medseg_gui.modalities.thermal.body import find_body
-from medseg_gui.modalities.thermal.measures import profile
-from medseg_gui.modalities.thermal.report import summarise
+from medseg_gui.modalities.thermal.automatic.body import find_body
+from medseg_gui.modalities.thermal.example.synthetic import Infant
+from medseg_gui.modalities.thermal.measures.temperatures import profile
+from medseg_gui.modalities.thermal.pipeline import analyse
+from medseg_gui.modalities.thermal.published import lbp, segmentation
+from medseg_gui.modalities.thermal.report.content import summarise
 from medseg_gui.modalities.thermal.settings import Annotations, Settings
-from medseg_gui.modalities.thermal.synthetic import Infant
 from medseg_gui.modalities.thermal.thermogram import Thermogram
+from medseg_gui.numerics.masks import fill_holes
 from tests.modalities.thermal.cameras import irbis_text
 
 
@@ -35,11 +35,11 @@ def square(left, top, side, *details, **named):
 
 def test_published_steps_agree_with_the_libraries():
     celsius = Infant().celsius()
-    threshold = published.otsu(celsius)
+    threshold = segmentation.otsu(celsius)
     assert threshold == pytest.approx(threshold_otsu(celsius), abs=0.05)
     filled = fill_holes(celsius > threshold)
     assert (filled == binary_fill_holes(celsius > threshold)).all() and (filled & (celsius < threshold)).any()
-    assert published.binarise(np.array([[1, 2, 2, 1, 3]])).tolist() == [[0, 1, 0, 0, 1]]
+    assert segmentation.binarise(np.array([[1, 2, 2, 1, 3]])).tolist() == [[0, 1, 0, 0, 1]]
 
 
 def test_patterns_do_not_depend_on_rotation():

@@ -7,11 +7,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.thermal.fcbf import fcbf
-from medseg_gui.modalities.thermal.performance import auc, performance
+from medseg_gui.modalities.thermal.cohort.performance import auc, performance
+from medseg_gui.modalities.thermal.cohort.validation import Recipe, folds, held_out_scores, shuffled_aucs
+from medseg_gui.modalities.thermal.example.synthetic import Infant
+from medseg_gui.modalities.thermal.published.fcbf import fcbf
 from medseg_gui.modalities.thermal.settings import CLASSIFIERS
-from medseg_gui.modalities.thermal.synthetic import Infant
-from medseg_gui.modalities.thermal.validation import Recipe, folds, held_out_scores, shuffled_aucs
 
 RECIPES = [Recipe(), *(Recipe("raw", kind, True) for kind in CLASSIFIERS)]
 SUBJECTS, POSITIVE = np.repeat(np.arange(40), 2), np.arange(40) % 2 == 0

@@ -14,9 +14,9 @@ from medseg_gui.core.contract import Fit
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.thermal import MODALITY
-from medseg_gui.modalities.thermal.flir import read_flir
-from medseg_gui.modalities.thermal.irb import read_irb
-from medseg_gui.modalities.thermal.synthetic import Infant
+from medseg_gui.modalities.thermal.example.synthetic import Infant
+from medseg_gui.modalities.thermal.readers.flir import read_flir
+from medseg_gui.modalities.thermal.readers.irb import read_irb
 from medseg_gui.modalities.thermal.thermogram import Camera, temperatures_of
 from tests.modalities.thermal.cameras import flir_jpeg, irb, irbis_text, rows_of
 

@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from medseg_gui.modalities.thermal.synthetic import Infant
+from medseg_gui.modalities.thermal.example.synthetic import Infant
 from medseg_gui.modalities.thermal.ui.view import PAGES
-from medseg_gui.widgets import dialogs
+from medseg_gui.widgets.forms import dialogs
 from tests import driving
 from tests.modalities.thermal.cameras import flir_jpeg, rows_of
 

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QGridLayout, QTabBar, QToolButton, QWidget
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.capsule.analysis import Result
-from medseg_gui.modalities.capsule.organs import DUODENAL, LANDMARKS
-from medseg_gui.modalities.capsule.recording import Recording
-from medseg_gui.modalities.capsule.report import frame_text, landmark_text
+from medseg_gui.modalities.capsule.landmarks.organs import DUODENAL, LANDMARKS
+from medseg_gui.modalities.capsule.pipeline import Result
+from medseg_gui.modalities.capsule.readers.recording import Recording
+from medseg_gui.modalities.capsule.report.content import frame_text, landmark_text
 from medseg_gui.modalities.capsule.ui.pictures import as_image
 from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, scrolling, tooltip
 from medseg_gui.widgets.view import Host

@@ -5,8 +5,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from medseg_gui.core.figure import USER
-from medseg_gui.modalities.capsule.marking import bookmarking
-from medseg_gui.modalities.capsule.organs import ORGAN_TITLES, ORGANS
+from medseg_gui.modalities.capsule.landmarks.marking import bookmarking
+from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES, ORGANS
 from medseg_gui.modalities.capsule.settings import Annotations, Bookmark, Confirmation, Label
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, icon, label, row, tooltip
 from medseg_gui.widgets.view import Host

@@ -5,13 +5,13 @@ from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.figure import AUTOMATIC, USER
-from medseg_gui.modalities.capsule.analysis import Result
-from medseg_gui.modalities.capsule.figures import ORGAN_COLOURS, RED_MARK, colour_strip, study_figure
-from medseg_gui.modalities.capsule.organs import ORGAN_TITLES
+from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES
+from medseg_gui.modalities.capsule.pipeline import Result
+from medseg_gui.modalities.capsule.report.figures import ORGAN_COLOURS, RED_MARK, colour_strip, study_figure
 from medseg_gui.modalities.capsule.ui.pictures import as_image
 from medseg_gui.widgets import theme
-from medseg_gui.widgets.figure_view import figure_menu
 from medseg_gui.widgets.parts import tooltip
+from medseg_gui.widgets.plots.figure_view import figure_menu
 
 _MARGIN, _GRIP = 8, 7
 _BANDS, _COLOURS, _MARKS, _BOTTOM = 12, 29, 53, 62  # Where each row starts. The handles lie above them.

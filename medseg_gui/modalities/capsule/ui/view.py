@@ -10,21 +10,21 @@ from PySide6.QtGui import QKeyEvent, QPainter
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.figure import Picture
 from medseg_gui.core.report import Notice
-from medseg_gui.modalities.capsule import marking
-from medseg_gui.modalities.capsule.analysis import Result
-from medseg_gui.modalities.capsule.figures import ORGAN_COLOURS, RED_MARK, topics_figure
-from medseg_gui.modalities.capsule.organs import LANDMARKS, ORGAN_TITLES
-from medseg_gui.modalities.capsule.recording import Recording
-from medseg_gui.modalities.capsule.report import frame_text
+from medseg_gui.modalities.capsule.landmarks import marking
+from medseg_gui.modalities.capsule.landmarks.organs import LANDMARKS, ORGAN_TITLES
+from medseg_gui.modalities.capsule.pipeline import Result
+from medseg_gui.modalities.capsule.readers.recording import Recording
+from medseg_gui.modalities.capsule.report.content import frame_text
+from medseg_gui.modalities.capsule.report.figures import ORGAN_COLOURS, RED_MARK, topics_figure
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
 from medseg_gui.modalities.capsule.ui.candidates import CandidatePanel
 from medseg_gui.modalities.capsule.ui.mark_list import MarkList
 from medseg_gui.modalities.capsule.ui.study_bar import StudyBar
-from medseg_gui.widgets.figure_view import FigureView
+from medseg_gui.widgets.editing.picture_viewer import PictureViewer
+from medseg_gui.widgets.editing.timeline import Timeline
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, label, row
-from medseg_gui.widgets.timeline import Timeline
+from medseg_gui.widgets.plots.figure_view import FigureView
 from medseg_gui.widgets.view import Host, ModalityView
-from medseg_gui.widgets.viewer import PictureViewer
 
 _SPEEDS = (-60, -25, -10, -5, 2, 5, 10, 15, 25, 40, 60, 120)
 _SHORT_TITLES = ("Oesophagus", *ORGAN_TITLES[1:])

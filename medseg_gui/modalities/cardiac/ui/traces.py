@@ -5,10 +5,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.figure import Axis
-from medseg_gui.modalities.cardiac import figures
-from medseg_gui.modalities.cardiac.analysis import Result
-from medseg_gui.widgets.figure_view import FigureView
+from medseg_gui.modalities.cardiac.pipeline import Result
+from medseg_gui.modalities.cardiac.report import figures
 from medseg_gui.widgets.parts import column
+from medseg_gui.widgets.plots.figure_view import FigureView
 
 
 class TraceStrip(QWidget):

@@ -13,19 +13,23 @@ from medseg_gui.core.figure import AUTOMATIC, USER, Line, Picture
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import outline
 from medseg_gui.core.report import Block, Notice, format_cell
-from medseg_gui.modalities.cardiac import figures
-from medseg_gui.modalities.cardiac.analysis import Result, masks_key
-from medseg_gui.modalities.cardiac.comparison import compare_methods, comparison_blocks
 from medseg_gui.modalities.cardiac.movie import Movie
-from medseg_gui.modalities.cardiac.report import CONFIDENT_BACKGROUND, CONFIDENT_TISSUE, confident_picture
+from medseg_gui.modalities.cardiac.pipeline import Result, masks_key
+from medseg_gui.modalities.cardiac.published.comparison import compare_methods, comparison_blocks
+from medseg_gui.modalities.cardiac.report import figures
+from medseg_gui.modalities.cardiac.report.content import (
+    CONFIDENT_BACKGROUND,
+    CONFIDENT_TISSUE,
+    confident_picture,
+)
 from medseg_gui.modalities.cardiac.settings import Annotations, Settings
 from medseg_gui.modalities.cardiac.ui.traces import TraceStrip
-from medseg_gui.widgets.blocks_view import BlocksView
+from medseg_gui.widgets.editing.picture_viewer import PictureViewer
+from medseg_gui.widgets.editing.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
+from medseg_gui.widgets.editing.timeline import Timeline
+from medseg_gui.widgets.forms.blocks_view import BlocksView
 from medseg_gui.widgets.parts import STRETCH, column, holder, label, page_bar, row, tooltip
-from medseg_gui.widgets.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
-from medseg_gui.widgets.timeline import Timeline
 from medseg_gui.widgets.view import Host, ModalityView
-from medseg_gui.widgets.viewer import PictureViewer
 
 _LABELS = (
     RegionKind(

@@ -8,10 +8,20 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from msgspec.structs import replace
 
-from medseg_gui.modalities.cytometry import compensation, markers
+from medseg_gui.modalities.cytometry import markers
 from medseg_gui.modalities.cytometry.exchange.documents import Imported, Unsupported, child, number, polygon
-from medseg_gui.modalities.cytometry.gates import ROOT, Boolean, Box, Dimension, Gate, Matrix, Scale, Shape
-from medseg_gui.modalities.cytometry.gating import Panel, members, populations_of
+from medseg_gui.modalities.cytometry.gating import compensation
+from medseg_gui.modalities.cytometry.gating.gates import (
+    ROOT,
+    Boolean,
+    Box,
+    Dimension,
+    Gate,
+    Matrix,
+    Scale,
+    Shape,
+)
+from medseg_gui.modalities.cytometry.gating.populations import Panel, members, populations_of
 from medseg_gui.modalities.cytometry.sample import Sample
 
 _TOP, _DECADES, _SCALED_UNITS = 262144, 4.5, 4096

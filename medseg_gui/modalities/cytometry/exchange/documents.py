@@ -11,8 +11,8 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from medseg_gui.core.errors import UserError
-from medseg_gui.modalities.cytometry.gates import Gate, Interval, Matrix, Polygon, Scale
-from medseg_gui.modalities.cytometry.scales import is_valid
+from medseg_gui.modalities.cytometry.gating.gates import Gate, Interval, Matrix, Polygon, Scale
+from medseg_gui.modalities.cytometry.gating.scales import is_valid
 
 _MOST_BYTES = 300 * 2**20
 

@@ -10,7 +10,7 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.modalities.cytometry import markers
-from medseg_gui.modalities.cytometry.gates import Matrix
+from medseg_gui.modalities.cytometry.gating.gates import Matrix
 from medseg_gui.modalities.cytometry.sample import SYNTHETIC_KEY, Sample
 
 _HARMLESS = re.compile(rf"\$CYT|{SYNTHETIC_KEY}")

@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from medseg_gui.modalities.cytometry.compensation import COMPENSATED_PREFIX
 from medseg_gui.modalities.cytometry.exchange.documents import (
     Imported,
     Unsupported,
@@ -18,7 +17,8 @@ from medseg_gui.modalities.cytometry.exchange.documents import (
     numbers,
     polygon,
 )
-from medseg_gui.modalities.cytometry.gates import (
+from medseg_gui.modalities.cytometry.gating.compensation import COMPENSATED_PREFIX
+from medseg_gui.modalities.cytometry.gating.gates import (
     ON_AXIS,
     ROOT,
     Boolean,
@@ -30,8 +30,8 @@ from medseg_gui.modalities.cytometry.gates import (
     Scale,
     Shape,
 )
+from medseg_gui.modalities.cytometry.gating.scales import forward
 from medseg_gui.modalities.cytometry.sample import Sample
-from medseg_gui.modalities.cytometry.scales import forward
 
 _NODES = ("Population", "AndNode", "OrNode", "NotNode")
 _ELLIPSE_UNITS = 256

@@ -14,7 +14,7 @@ from medseg_gui.modalities.cytometry.exchange.documents import (
     numbers,
     polygon,
 )
-from medseg_gui.modalities.cytometry.gates import (
+from medseg_gui.modalities.cytometry.gating.gates import (
     ROOT,
     Boolean,
     Box,

@@ -6,10 +6,9 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from msgspec.structs import replace
 
-from medseg_gui.modalities.cytometry import outlines
-from medseg_gui.modalities.cytometry.compensation import COMPENSATED_PREFIX
 from medseg_gui.modalities.cytometry.exchange.gatingml import SCALE_TAGS
-from medseg_gui.modalities.cytometry.gates import (
+from medseg_gui.modalities.cytometry.gating.compensation import COMPENSATED_PREFIX
+from medseg_gui.modalities.cytometry.gating.gates import (
     Boolean,
     Box,
     Dimension,
@@ -19,15 +18,16 @@ from medseg_gui.modalities.cytometry.gates import (
     Polygon,
     Scale,
 )
+from medseg_gui.modalities.cytometry.gating.tree import GateTree
+from medseg_gui.modalities.cytometry.plots import outlines
 from medseg_gui.modalities.cytometry.sample import distinct
-from medseg_gui.modalities.cytometry.tree import Tree
 
 _SPACES = {"gating": "gating", "transforms": "transformations", "data-type": "datatypes"}
 _LETTERS = {"linear": "TA", "log": "TM", "arcsinh": "TMA", "logicle": "TWMA", "hyperlog": "TWMA"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def write_gatingml(tree: Tree, path: Path) -> None:
+def write_gatingml(tree: GateTree, path: Path) -> None:
     document = _Document(tree)
     for population in tree.populations.values():
         document.add(population.gate, population.step.dimensions if population.step else None)
@@ -36,7 +36,7 @@ def write_gatingml(tree: Tree, path: Path) -> None:
 
 
 class _Document:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: GateTree) -> None:
         spaces = {f"xmlns:{k}": f"http://www.isac-net.org/std/Gating-ML/v2.0/{v}" for k, v in _SPACES.items()}
         self.root, self._sample = Element("gating:Gating-ML", spaces), tree.sample
         spelt = distinct([_identifier(gate.name) for gate in tree.gates])

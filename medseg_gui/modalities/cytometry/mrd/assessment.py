@@ -11,18 +11,19 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.core.stages import stage
-from medseg_gui.modalities.cytometry.compensation import NO_MATRIX, Compensation
-from medseg_gui.modalities.cytometry.gates import Matrix
-from medseg_gui.modalities.cytometry.gating import Panel, Step, members, named
-from medseg_gui.modalities.cytometry.mrd import cleanup, finding, quality
-from medseg_gui.modalities.cytometry.mrd.clusters import Clusters
-from medseg_gui.modalities.cytometry.mrd.finding import Finding
+from medseg_gui.modalities.cytometry.automatic import cleanup
+from medseg_gui.modalities.cytometry.gating.compensation import NO_MATRIX, Compensation
+from medseg_gui.modalities.cytometry.gating.gates import Matrix
+from medseg_gui.modalities.cytometry.gating.populations import Panel, Step, members, named
+from medseg_gui.modalities.cytometry.gating.tree import GateTree
+from medseg_gui.modalities.cytometry.mrd import blast_search, quality
+from medseg_gui.modalities.cytometry.mrd.blast_search import BlastSearch
 from medseg_gui.modalities.cytometry.mrd.library import Library, open_library
+from medseg_gui.modalities.cytometry.mrd.markable_clusters import MarkableClusters
 from medseg_gui.modalities.cytometry.mrd.statement import Statement
 from medseg_gui.modalities.cytometry.mrd.units import Matching, in_units
 from medseg_gui.modalities.cytometry.sample import Sample
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
-from medseg_gui.modalities.cytometry.tree import Tree
 
 _FEWEST_CELLS = 200
 _FEWEST_CLUSTERED = 30
@@ -50,7 +51,7 @@ class Assessment:
     manual_gate: str = ""
     states_manual: bool = False
     atypical: Array | None = None
-    clusters: Clusters | None = None
+    clusters: MarkableClusters | None = None
     marked: list[int] | None = None
     borderline: bool = False
     notices: list[Notice] = field(default_factory=list)
@@ -60,7 +61,7 @@ class Assessment:
         return self.manual if self.manual and self.states_manual else self.automatic
 
 
-def assess(tree: Tree, settings: Settings, annotations: Annotations, progress: Progress) -> Assessment:
+def assess(tree: GateTree, settings: Settings, annotations: Annotations, progress: Progress) -> Assessment:
     library = open_library(settings.library) if settings.library else None
     matching, nothing = Matching.of(tree.sample, settings.markers), np.zeros(len(tree.sample), bool)
     counted = tree.members(_denominator(tree, settings))
@@ -101,7 +102,7 @@ def assess(tree: Tree, settings: Settings, annotations: Annotations, progress: P
     return found
 
 
-def manual_gate(tree: Tree, settings: Settings) -> str:
+def manual_gate(tree: GateTree, settings: Settings) -> str:
     """The id of the user's own gate for the target, or none."""
     if settings.target:
         return named(tree.populations, settings.target).gate.id
@@ -117,12 +118,12 @@ def manual_gate(tree: Tree, settings: Settings) -> str:
     )
 
 
-def _denominator(tree: Tree, settings: Settings) -> str:
+def _denominator(tree: GateTree, settings: Settings) -> str:
     wanted = {"nucleated": cleanup.SINGLETS, "intact": cleanup.INTACT}.get(settings.denominator)
     return cleanup.innermost(tree, wanted) if wanted else ""
 
 
-def _cautions(tree: Tree, settings: Settings) -> list[Notice]:
+def _cautions(tree: GateTree, settings: Settings) -> list[Notice]:
     notices = []
     if trouble := quality.instability(tree.sample):
         notices.append(Notice(f"Unstable flow: {trouble}. Look at the time plot.", "warning"))
@@ -134,14 +135,14 @@ def _cautions(tree: Tree, settings: Settings) -> list[Notice]:
     return notices
 
 
-def require_compensation(tree: Tree) -> None:
+def require_compensation(tree: GateTree) -> None:
     compensation = tree.panel.compensation
     if compensation.problem or (not compensation.enabled and (tree.sample.matrix or tree.imported.matrix)):
         raise Withheld("the sample is not compensated")
 
 
 def _from_library(
-    found: Assessment, tree: Tree, library: Library, settings: Settings, progress: Progress
+    found: Assessment, tree: GateTree, library: Library, settings: Settings, progress: Progress
 ) -> Array:
     sample, compensation = tree.sample, tree.panel.compensation
     if library.synthetic and not sample.synthetic:
@@ -184,7 +185,7 @@ def _from_library(
     return blasts
 
 
-def _from_clusters(found: Assessment, tree: Tree, annotations: Annotations) -> Array:
+def _from_clusters(found: Assessment, tree: GateTree, annotations: Annotations) -> Array:
     cells = cleanup.innermost(tree, cleanup.B_CELLS)
     if tree.counts[cells] < _FEWEST_CLUSTERED or not found.markers:
         raise Withheld("there are too few cells to cluster, so draw a gate called Blasts")
@@ -214,13 +215,17 @@ def _finding(
     library: Library,
     method: str,
     progress: Progress,
-) -> Finding | None:
+) -> BlastSearch | None:
     events = _events(sample, matrix, step, names)
-    return None if finding.is_unlike(library, events) else finding.find(library, method, events, progress)
+    return (
+        None
+        if blast_search.is_unlike(library, events)
+        else blast_search.find(library, method, events, progress)
+    )
 
 
 @stage
 def _clusters(
     sample: Sample, matrix: Matrix | None, step: Step | None, names: tuple[str, ...], markers: tuple[str, ...]
-) -> Clusters:
-    return Clusters.of(markers, _events(sample, matrix, step, names), members(sample, step))
+) -> MarkableClusters:
+    return MarkableClusters.of(markers, _events(sample, matrix, step, names), members(sample, step))

@@ -9,15 +9,15 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.figure import Axis, Figure, Layer, Line, Points
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Block, Metric, Notice, Report, Summary, Table
-from medseg_gui.modalities.cytometry.mrd import finding, review
-from medseg_gui.modalities.cytometry.mrd.library import TARGET, Entry, Library
+from medseg_gui.modalities.cytometry.mrd import blast_search, manual_comparison
+from medseg_gui.modalities.cytometry.mrd.library import TARGET, Library, LibrarySample
 from medseg_gui.modalities.cytometry.mrd.mixtures import Mixture
 from medseg_gui.modalities.cytometry.settings import METHODS, Settings
 
 SPLITS = 11
 _TESTED = 16 / 200  # As in the paper.
 _EVENTS = 20_000
-_TITLES = METHODS | {finding.SWAPPED: "Mixtures, 2 and 10 swapped"}
+_TITLES = METHODS | {blast_search.SWAPPED: "Mixtures, 2 and 10 swapped"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Trial:
 
 
 def simulate(
-    entry: Entry, channels: tuple[str, ...], events: int, blasts: int | None, seed: int
+    entry: LibrarySample, channels: tuple[str, ...], events: int, blasts: int | None, seed: int
 ) -> tuple[Array, Array]:
     """Events from one sample's mixtures, and which are blasts: this many, or with None its own share."""
     random, target = np.random.default_rng(seed), entry.groups.get(TARGET)
@@ -57,7 +57,7 @@ def trials(library: Library, settings: Settings, splits: int, progress: Progress
     cases = sorted({entry.case for entry in usable.values()})
     if len(cases) < 3:
         raise UserError("An evaluation needs a library of at least three cases. Add more.")
-    methods, found = [settings.method, *[finding.SWAPPED] * (settings.method == "gmm")], []
+    methods, found = [settings.method, *[blast_search.SWAPPED] * (settings.method == "gmm")], []
     for split in range(splits):
         order = np.random.default_rng(split).permutation(cases)
         left_out = set(order[: max(1, round(_TESTED * len(cases)))].tolist())
@@ -71,10 +71,12 @@ def trials(library: Library, settings: Settings, splits: int, progress: Progress
             events, true = simulate(usable[number], library.channels, _EVENTS, None, seed=number)
             for method in methods:
                 called = (
-                    finding.find(known, method, events, Progress(cancelled=progress.cancelled)).probabilities
+                    blast_search.find(
+                        known, method, events, Progress(cancelled=progress.cancelled)
+                    ).probabilities
                     > settings.threshold
                 )
-                f1 = review.scores(called, true)[2] if true.any() else None
+                f1 = manual_comparison.scores(called, true)[2] if true.any() else None
                 found.append(
                     Trial(method, split + 1, number, _EVENTS, int(true.sum()), int(called.sum()), f1)
                 )

@@ -45,7 +45,7 @@ class Group(msgspec.Struct, frozen=True):
         return whole.on([own.index(name) for name in channels])
 
 
-class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+class LibrarySample(msgspec.Struct, frozen=True, omit_defaults=True):
     case: str
     """The patient: several samples may share one."""
     cohort: str
@@ -61,7 +61,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class _Stored(msgspec.Struct, omit_defaults=True):
     format: int
-    samples: list[Entry]
+    samples: list[LibrarySample]
     synthetic: bool = False
 
 
@@ -82,7 +82,7 @@ class Components:
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    entries: Sequence[Entry] = ()
+    entries: Sequence[LibrarySample] = ()
     synthetic: bool = False
     only: tuple[str, ...] = ()
     """The channels to use, where they are not to follow from the entries."""
@@ -145,7 +145,7 @@ def open_library(path: Path) -> Library:
 
 def entry_of(
     case: str, cohort: str, channels: Sequence[str], groups: Mapping[str, Array], sha256: str = ""
-) -> Entry:
+) -> LibrarySample:
     """`groups` holds events in the library's units. A group of a few events is left out."""
     fitted = {}
     for name, events in groups.items():
@@ -156,7 +156,7 @@ def entry_of(
             fitted[name] = Group(list(channels), count, *numbers)
     if not fitted:
         raise UserError(f"{case} has too few intact events for a library. Check its clean-up gates.")
-    return Entry(case, cohort, fitted, sha256)
+    return LibrarySample(case, cohort, fitted, sha256)
 
 
 @lru_cache(maxsize=2)
@@ -175,7 +175,7 @@ def _opened(path: Path, _changed: tuple[int, int]) -> Library:
     return Library(stored.samples, stored.synthetic)
 
 
-def _check(entry: Entry) -> None:
+def _check(entry: LibrarySample) -> None:
     for group in entry.groups.values():
         count, size = len(group.weights), len(group.channels)
         np.linalg.cholesky(np.reshape(group.covariances, (count, size, size)))

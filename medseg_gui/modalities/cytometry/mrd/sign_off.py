@@ -6,12 +6,12 @@ import json
 import msgspec
 
 from medseg_gui.core.files import fingerprint
+from medseg_gui.modalities.cytometry.gating.tree import GateTree
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
-from medseg_gui.modalities.cytometry.tree import Tree
 
 
-def basis_of(tree: Tree, assessment: Assessment, settings: Settings, annotations: Annotations) -> str:
+def basis_of(tree: GateTree, assessment: Assessment, settings: Settings, annotations: Annotations) -> str:
     """A hash of a result and of the files, gates, compensation and choices behind it."""
     parts = [
         [fingerprint(path) for path in (tree.sample.path, settings.library) if path],

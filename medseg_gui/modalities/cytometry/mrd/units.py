@@ -8,11 +8,11 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
-from medseg_gui.modalities.cytometry.gates import Scale
-from medseg_gui.modalities.cytometry.gating import Panel
+from medseg_gui.modalities.cytometry.gating.gates import Scale
+from medseg_gui.modalities.cytometry.gating.populations import Panel
+from medseg_gui.modalities.cytometry.gating.scales import quick_forward
 from medseg_gui.modalities.cytometry.markers import canonical
 from medseg_gui.modalities.cytometry.sample import Channel, Sample
-from medseg_gui.modalities.cytometry.scales import quick_forward
 
 SPAN = 4.5
 UNMATCHED = "none"

@@ -12,7 +12,7 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cytometry import markers
-from medseg_gui.modalities.cytometry.gates import Matrix
+from medseg_gui.modalities.cytometry.gating.gates import Matrix
 from medseg_gui.modalities.cytometry.readers.fcs_segments import DataSet
 from medseg_gui.modalities.cytometry.sample import Channel, Sample, distinct, reading_notices, value_type
 

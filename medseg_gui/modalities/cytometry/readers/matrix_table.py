@@ -10,7 +10,7 @@ from medseg_gui.core.files import stamp
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats.grid import read_grids
 from medseg_gui.formats.layout import find_layout, number_matrix
-from medseg_gui.modalities.cytometry.gates import Matrix
+from medseg_gui.modalities.cytometry.gating.gates import Matrix
 
 
 def read_matrix(path: Path) -> Matrix:

@@ -4,12 +4,12 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.settings import Setting
-from medseg_gui.modalities.cytometry import sheet
-from medseg_gui.modalities.cytometry.gates import Plot
-from medseg_gui.modalities.cytometry.sheet import SCALE_KINDS, WIDEST, Placed
+from medseg_gui.modalities.cytometry.gating.gates import Plot
+from medseg_gui.modalities.cytometry.plots import sheet
+from medseg_gui.modalities.cytometry.plots.sheet import SCALE_KINDS, WIDEST, Placed
 from medseg_gui.modalities.cytometry.ui.editor import Editor
+from medseg_gui.widgets.forms.setting_controls import ComboBox, NumberControl
 from medseg_gui.widgets.parts import label, row, tooltip
-from medseg_gui.widgets.setting_controls import ComboBox, NumberControl
 
 _WIDTH = Setting(
     "Width",

@@ -7,12 +7,14 @@ from itertools import count
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from medseg_gui.modalities.cytometry import outlines, report, sheet, tree
-from medseg_gui.modalities.cytometry.analysis import Result
-from medseg_gui.modalities.cytometry.gates import ON_AXIS, ROOT, Boolean, Box, Gate, Plot, Point, Scale
+from medseg_gui.modalities.cytometry.gating import tree
+from medseg_gui.modalities.cytometry.gating.gates import ON_AXIS, ROOT, Boolean, Box, Gate, Plot, Point, Scale
+from medseg_gui.modalities.cytometry.gating.tree import GateTree
+from medseg_gui.modalities.cytometry.pipeline import Result
+from medseg_gui.modalities.cytometry.plots import outlines, sheet
+from medseg_gui.modalities.cytometry.plots.sheet import Placed
+from medseg_gui.modalities.cytometry.report import content
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
-from medseg_gui.modalities.cytometry.sheet import Placed
-from medseg_gui.modalities.cytometry.tree import Tree
 from medseg_gui.widgets.view import Host
 
 
@@ -31,7 +33,7 @@ class Editor(QObject):
         self.this_sample_only = False
 
     @property
-    def tree(self) -> Tree:
+    def tree(self) -> GateTree:
         assert self.result is not None
         return self.result.tree
 
@@ -133,7 +135,7 @@ class Editor(QObject):
         )
 
     def export_population(self, identity: str) -> None:
-        write = partial(report.write_population, self.tree, identity, False)
+        write = partial(content.write_population, self.tree, identity, False)
         self.host.save_file("Export the population, without identifiers", "population.fcs", write)
 
     def _free_name(self) -> str:

@@ -7,9 +7,9 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QIcon, QKeyEvent, QPixmap
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from medseg_gui.core.report import format_cell
-from medseg_gui.modalities.cytometry.gates import ROOT
-from medseg_gui.modalities.cytometry.gating import UNGATED
-from medseg_gui.modalities.cytometry.tree import Tree, restoring
+from medseg_gui.modalities.cytometry.gating.gates import ROOT
+from medseg_gui.modalities.cytometry.gating.populations import UNGATED
+from medseg_gui.modalities.cytometry.gating.tree import GateTree, restoring
 from medseg_gui.modalities.cytometry.ui.editor import Editor
 from medseg_gui.widgets.parts import tooltip
 
@@ -22,7 +22,7 @@ QHeaderView::section { padding: 3px 1px; }
 """
 
 
-class GateTree(QTreeWidget):
+class GateTreeView(QTreeWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor = editor
@@ -49,7 +49,7 @@ class GateTree(QTreeWidget):
         editor.previewed.connect(self._show_counts)
         editor.selection_changed.connect(self._show_selection)
 
-    def show_tree(self, tree: Tree | None) -> None:
+    def show_tree(self, tree: GateTree | None) -> None:
         structure = tree and [(p.gate.id, p.gate.parent, p.path, p.colour) for p in tree.populations.values()]
         with QSignalBlocker(self):
             if structure != self._structure:
@@ -108,7 +108,7 @@ class GateTree(QTreeWidget):
             action.setEnabled(operator == "not" or len(chosen) > 1)
         return menu
 
-    def _add_row(self, tree: Tree, identity: str) -> None:
+    def _add_row(self, tree: GateTree, identity: str) -> None:
         population = tree.populations.get(identity)
         parent = self.rows.get(population.gate.parent) if population else None
         item = self.rows[identity] = QTreeWidgetItem(
@@ -121,7 +121,7 @@ class GateTree(QTreeWidget):
         for index in _NUMBERS:
             item.setTextAlignment(index, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
-    def _show_details(self, tree: Tree) -> None:
+    def _show_details(self, tree: GateTree) -> None:
         adjusted = {gate.id for gate in self._editor.annotations.adjusted}
         self.headerItem().setText(4, tree.imported.vendor)
         self.setColumnHidden(4, not tree.imported.counts)
@@ -133,7 +133,7 @@ class GateTree(QTreeWidget):
             note = each.problem or "adjusted for this sample" * (identity in adjusted)
             item.setToolTip(0, tooltip(f"{each.path}: {note}" if note else each.path))
 
-    def _show_counts(self, tree: Tree) -> None:
+    def _show_counts(self, tree: GateTree) -> None:
         """A preview's counts are scaled up, and marked as estimates where they have changed."""
         exact = self._editor.tree
         factor = len(exact.sample) / len(tree.sample)

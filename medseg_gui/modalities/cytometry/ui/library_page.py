@@ -11,18 +11,18 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice, Report, Table
 from medseg_gui.core.study import Source, Study
-from medseg_gui.modalities.cytometry import MODALITY, curation
-from medseg_gui.modalities.cytometry.mrd import evaluation
+from medseg_gui.modalities.cytometry import MODALITY
+from medseg_gui.modalities.cytometry.mrd import curation, evaluation
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.mrd.library import Library, open_library
 from medseg_gui.modalities.cytometry.mrd.units import UNMATCHED
 from medseg_gui.modalities.cytometry.settings import Annotations
 from medseg_gui.modalities.cytometry.ui.editor import Editor
-from medseg_gui.widgets import dialogs
-from medseg_gui.widgets.blocks_view import BlocksView
+from medseg_gui.widgets.forms import dialogs
+from medseg_gui.widgets.forms.blocks_view import BlocksView
+from medseg_gui.widgets.forms.setting_controls import ComboBox
+from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import STRETCH, button, clear, column, label, row, tooltip
-from medseg_gui.widgets.setting_controls import ComboBox
-from medseg_gui.widgets.table_view import TableView
 
 _MATCH_COLUMNS = 3
 _NO_SAMPLES = Table("", (), ())

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
 from medseg_gui.core.report import Table
 from medseg_gui.core.settings import Setting
 from medseg_gui.formats.numbers import parse_number
-from medseg_gui.modalities.cytometry.gates import Matrix
+from medseg_gui.modalities.cytometry.gating.gates import Matrix
 from medseg_gui.modalities.cytometry.ui.editor import Editor
+from medseg_gui.widgets.forms.setting_controls import NumberControl
 from medseg_gui.widgets.parts import button, column, label, row
-from medseg_gui.widgets.setting_controls import NumberControl
 
 _SPILLOVER = Setting(
     "Spillover",

@@ -9,13 +9,13 @@ from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import USER, Figure, Layer, Line, Points, Text
-from medseg_gui.modalities.cytometry import outlines
-from medseg_gui.modalities.cytometry.gates import ROOT, Dimension, Gate, Point, Polygon
-from medseg_gui.modalities.cytometry.sheet import Placed
+from medseg_gui.modalities.cytometry.gating.gates import ROOT, Dimension, Gate, Point, Polygon
+from medseg_gui.modalities.cytometry.plots import outlines
+from medseg_gui.modalities.cytometry.plots.sheet import Placed
 from medseg_gui.widgets import theme
-from medseg_gui.widgets.figure_painter import font
-from medseg_gui.widgets.figure_view import FigureView, figure_menu
-from medseg_gui.widgets.layer_painter import paint_layer, polygon
+from medseg_gui.widgets.plots.figure_painter import font
+from medseg_gui.widgets.plots.figure_view import FigureView, figure_menu
+from medseg_gui.widgets.plots.layer_painter import paint_layer, polygon
 
 _REACH = 8  # Screen pixels within which the pointer is on a handle or an edge.
 _FINENESS = 12

@@ -6,11 +6,13 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from medseg_gui.core.report import Notice
-from medseg_gui.modalities.cytometry import tree as trees
-from medseg_gui.modalities.cytometry.gates import Dimension, Gate, Polygon
-from medseg_gui.modalities.cytometry.mrd import cleanup, review, wording
+from medseg_gui.modalities.cytometry.automatic import cleanup
+from medseg_gui.modalities.cytometry.gating import tree as trees
+from medseg_gui.modalities.cytometry.gating.gates import Dimension, Gate, Polygon
+from medseg_gui.modalities.cytometry.mrd import manual_comparison
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.mrd.sign_off import basis_of
+from medseg_gui.modalities.cytometry.report import mrd_page
 from medseg_gui.modalities.cytometry.sample import distinct
 from medseg_gui.modalities.cytometry.settings import SignOff
 from medseg_gui.modalities.cytometry.ui.editor import Editor
@@ -75,14 +77,14 @@ class ReviewPanel(QWidget):
         if assessment is None or result is None:
             return
         clear(self._legend)
-        for name, colour in review.legend(assessment).items():
+        for name, colour in manual_comparison.legend(assessment).items():
             mark = label()
             mark.setPixmap(swatch(colour).pixmap(9))
             self._legend.addLayout(row(mark, label(f"{name}  ", "muted"), spacing=3))
         self._show_clusters(assessment)
         self._all_normal.setVisible(assessment.clusters is not None and assessment.marked != [])
         self._to_gate.setEnabled(final and (assessment.automatic.statement.count or 0) > 2)
-        self._standing.setText(wording.standing(result.signed))
+        self._standing.setText(mrd_page.standing(result.signed))
         for widget in (self.name, self.sample_label, self._sign):
             widget.setVisible(result.signed is None)
         self._withdraw.setVisible(result.signed is not None)
@@ -110,7 +112,7 @@ class ReviewPanel(QWidget):
                     item = QTreeWidgetItem(
                         self.clusters, [str(number + 1), f"{(clusters.labels == number).sum():,}", *levels]
                     )
-                    item.setIcon(0, swatch(review.cluster_colour(number)))
+                    item.setIcon(0, swatch(manual_comparison.cluster_colour(number)))
                     for index, level in enumerate(centre, 2):
                         item.setToolTip(index, f"{level:.2f} on an axis from 0 to 4.5")
                 for index in range(self.clusters.columnCount()):
@@ -162,7 +164,7 @@ class ReviewPanel(QWidget):
             )
             editor.select(identities[-1])
 
-        editor.host.run("Making a gate", lambda _: review.as_gates(result.tree, assessment), add)
+        editor.host.run("Making a gate", lambda _: manual_comparison.as_gates(result.tree, assessment), add)
 
     def _sign_off(self) -> None:
         editor, result = self._editor, self._editor.result

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 from medseg_gui.core.batch import Outcome
 from medseg_gui.core.files import stamp_or_none
 from medseg_gui.core.report import Table
-from medseg_gui.modalities.cytometry.cohort import Cohort, report_combined
+from medseg_gui.modalities.cytometry.worklist import Worklist, report_combined
+from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import button, column, label, row
-from medseg_gui.widgets.table_view import TableView
 from medseg_gui.widgets.view import Host
 
 
@@ -21,7 +21,7 @@ class SamplesPage(QWidget):
         super().__init__()
         self._host = host
         self._asked: object = None
-        self._cohort: Cohort | None = None
+        self._cohort: Worklist | None = None
         self.table, self._note = TableView(), label(role="muted", wrap=True)
         self._export = button("Export…", self._export_table)
         line = row(self._note, self._export)
@@ -37,7 +37,7 @@ class SamplesPage(QWidget):
             self._export.setEnabled(False)
             self._host.combine(self._show)
 
-    def _show(self, outcomes: Sequence[Outcome], cohort: Cohort | None) -> None:
+    def _show(self, outcomes: Sequence[Outcome], cohort: Worklist | None) -> None:
         self._cohort = cohort
         errors = [outcome.error for outcome in outcomes if outcome.error]
         self._note.setText(" ".join(errors[:3]) or "Double-click a sample to see it.")

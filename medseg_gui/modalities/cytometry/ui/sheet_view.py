@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
 from medseg_gui.core.figure import Figure, Layer, Line, Text
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.cytometry import figures, outlines, scales
-from medseg_gui.modalities.cytometry.figures import Colouring
-from medseg_gui.modalities.cytometry.gates import Gate, Plot, Point
-from medseg_gui.modalities.cytometry.gating import lineage
-from medseg_gui.modalities.cytometry.sheet import Placed, axis_title, sheet_of
-from medseg_gui.modalities.cytometry.tree import Tree, with_siblings
+from medseg_gui.modalities.cytometry.gating import scales
+from medseg_gui.modalities.cytometry.gating.gates import Gate, Plot, Point
+from medseg_gui.modalities.cytometry.gating.populations import lineage
+from medseg_gui.modalities.cytometry.gating.tree import GateTree, with_siblings
+from medseg_gui.modalities.cytometry.plots import figures, outlines
+from medseg_gui.modalities.cytometry.plots.figures import Colouring
+from medseg_gui.modalities.cytometry.plots.sheet import Placed, axis_title, sheet_of
 from medseg_gui.modalities.cytometry.ui.editor import Editor
 from medseg_gui.modalities.cytometry.ui.plot_view import PlotView
 from medseg_gui.widgets import theme
@@ -24,7 +25,7 @@ _LEAST_WIDTH = 215
 _SLOW_EVENTS = 300_000
 _LAYOUT_MILLISECONDS = 60  # A new plot has no place to scroll to until the sheet has grown.
 
-Drawn = tuple[Tree, list[tuple[Placed, Figure]]]
+Drawn = tuple[GateTree, list[tuple[Placed, Figure]]]
 
 
 class SheetView(QWidget):
@@ -37,8 +38,8 @@ class SheetView(QWidget):
         self.views: list[PlotView] = []
         self.active: PlotView | None = None
         self._tool, self._columns = "", 0
-        self._colour: Callable[[Tree], Colouring] = Colouring.by_population
-        self._shown: Tree | None = None
+        self._colour: Callable[[GateTree], Colouring] = Colouring.by_population
+        self._shown: GateTree | None = None
         self._dragged: list[Gate] = []
         self._wanted: Plot | None = None
         self._grid = QGridLayout()
@@ -51,7 +52,9 @@ class SheetView(QWidget):
         editor.selection_changed.connect(self._show_selection)
 
     def draw(
-        self, colour: Callable[[Tree], Colouring], leading: Callable[[Tree], Sequence[Plot]] = lambda _: ()
+        self,
+        colour: Callable[[GateTree], Colouring],
+        leading: Callable[[GateTree], Sequence[Plot]] = lambda _: (),
     ) -> None:
         result, self._colour = self._editor.result, colour
         on_dark = theme.current() is theme.DARK
@@ -60,7 +63,7 @@ class SheetView(QWidget):
             self._resize_to(0)
             return
 
-        def drawn(tree: Tree, progress: Progress) -> Drawn:
+        def drawn(tree: GateTree, progress: Progress) -> Drawn:
             colouring, plots = colour(tree), sheet_of(tree, result.annotations, leading(tree))
             return tree, [
                 (placed, figures.figure(placed, colouring, on_dark)) for placed in progress.each(plots)
@@ -88,7 +91,7 @@ class SheetView(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
-    def _show(self, tree: Tree, plots: list[tuple[Placed, Figure]]) -> None:
+    def _show(self, tree: GateTree, plots: list[tuple[Placed, Figure]]) -> None:
         self._shown = tree
         for placed, _ in plots[len(self.views) :]:
             self.views.append(self._new_view(placed))
@@ -161,7 +164,7 @@ class SheetView(QWidget):
             self._dragged = outlines.dragged(gates, view.placed.scales, handle, start, end)
             self._follow(view, self._shown.previewed(self._dragged))
 
-    def _follow(self, source: PlotView, tree: Tree) -> None:
+    def _follow(self, source: PlotView, tree: GateTree) -> None:
         """Repaint the plot that holds the dragged gate, and the visible plots of what depends on it."""
         assert self._shown is not None
         colouring, before = self._colour(tree), self._shown.populations

@@ -8,25 +8,27 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QMenu, QStackedWidget, QToolButton
 
 from medseg_gui.core.report import Notice, Report, Table
-from medseg_gui.modalities.cytometry import report
-from medseg_gui.modalities.cytometry.analysis import Result
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
-from medseg_gui.modalities.cytometry.figures import Colouring
-from medseg_gui.modalities.cytometry.gates import ROOT
-from medseg_gui.modalities.cytometry.gating import NEEDS_CONFIRMING
-from medseg_gui.modalities.cytometry.mrd import review
+from medseg_gui.modalities.cytometry.gating.gates import ROOT
+from medseg_gui.modalities.cytometry.gating.populations import NEEDS_CONFIRMING
+from medseg_gui.modalities.cytometry.mrd import manual_comparison
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
+from medseg_gui.modalities.cytometry.pipeline import Result
+from medseg_gui.modalities.cytometry.plots.figures import Colouring
 from medseg_gui.modalities.cytometry.readers import EventFile
+from medseg_gui.modalities.cytometry.report import content
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 from medseg_gui.modalities.cytometry.ui.axis_bar import AxisControls
 from medseg_gui.modalities.cytometry.ui.editor import Editor
-from medseg_gui.modalities.cytometry.ui.gate_tree import GateTree
+from medseg_gui.modalities.cytometry.ui.gate_tree import GateTreeView
 from medseg_gui.modalities.cytometry.ui.library_page import LibraryPage
 from medseg_gui.modalities.cytometry.ui.matrix_editor import MatrixEditor
 from medseg_gui.modalities.cytometry.ui.review_panel import ReviewPanel
 from medseg_gui.modalities.cytometry.ui.samples_page import SamplesPage
 from medseg_gui.modalities.cytometry.ui.sheet_view import SheetView
 from medseg_gui.widgets import theme
+from medseg_gui.widgets.forms.setting_controls import ComboBox
+from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import (
     STRETCH,
     IconButton,
@@ -38,8 +40,6 @@ from medseg_gui.widgets.parts import (
     row,
     tooltip,
 )
-from medseg_gui.widgets.setting_controls import ComboBox
-from medseg_gui.widgets.table_view import TableView
 from medseg_gui.widgets.view import Host, ModalityView
 
 _PAGES = ("Gates", "Review", "Compensation", "Statistics", "Samples", "Library")
@@ -61,7 +61,7 @@ class View(ModalityView):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self.editor = editor = Editor(host, self)
-        self.sheet, self.tree, self.matrix = SheetView(editor), GateTree(editor), MatrixEditor(editor)
+        self.sheet, self.tree, self.matrix = SheetView(editor), GateTreeView(editor), MatrixEditor(editor)
         self.axes = AxisControls(editor, 0), AxisControls(editor, 1)
         self.statistics, self.samples = TableView(), SamplesPage(host)
         self.review, self.library = ReviewPanel(editor), LibraryPage(editor)
@@ -141,7 +141,9 @@ class View(ModalityView):
             and editor.selected not in result.tree.populations
         ):
             editor.selected = ROOT
-        self._compensation.setText(f"Compensation: {report.compensation_text(result.tree)}" if result else "")
+        self._compensation.setText(
+            f"Compensation: {content.compensation_text(result.tree)}" if result else ""
+        )
         self._draw()
         if result and not self._asked_to_confirm:
             self._ask_to_confirm(result)
@@ -218,14 +220,14 @@ class View(ModalityView):
             case "Compensation":
                 self.matrix.refresh()
             case "Statistics":
-                self.statistics.show_table(report.statistics(result) if result else Table("", (), ()))
+                self.statistics.show_table(content.statistics(result) if result else Table("", (), ()))
             case "Samples" if result:
                 self.samples.refresh()
             case "Library":
                 self.library.refresh(assessment)
         if page == "Review" and assessment:
-            colour = partial(review.colouring, assessment=assessment, cluster=self.review.cluster)
-            self.sheet.draw(colour, partial(review.plots, assessment=assessment))
+            colour = partial(manual_comparison.colouring, assessment=assessment, cluster=self.review.cluster)
+            self.sheet.draw(colour, partial(manual_comparison.plots, assessment=assessment))
         elif result is None or page not in pages:
             self.sheet.draw(partial(Colouring.by_population, selected=self.editor.selected))
 
@@ -241,11 +243,11 @@ class View(ModalityView):
         self.host.save_file("Export the gates", "gates.xml", partial(write_gatingml, result.tree))
 
     def _export_statistics(self, result: Result) -> None:
-        self.host.save_file("Export the statistics", "populations.csv", report.statistics(result).write)
+        self.host.save_file("Export the statistics", "populations.csv", content.statistics(result).write)
 
     def _export_sheet(self, result: Result) -> None:
         if source := self.host.study.source:
-            summary = report.summarise(result)
+            summary = content.summarise(result)
             self.host.export(
-                source.label, lambda *_: Report("Gating sheet", summary, report.sheet_blocks(result))
+                source.label, lambda *_: Report("Gating sheet", summary, content.sheet_blocks(result))
             )

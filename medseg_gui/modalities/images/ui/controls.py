@@ -11,8 +11,8 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.images import MODALITY
 from medseg_gui.modalities.images.settings import ScaleLine
-from medseg_gui.modalities.images.training import train
-from medseg_gui.widgets import dialogs
+from medseg_gui.modalities.images.training.command import train
+from medseg_gui.widgets.forms import dialogs
 from medseg_gui.widgets.parts import STRETCH, IconButton, label, row, tooltip
 from medseg_gui.widgets.view import Host
 

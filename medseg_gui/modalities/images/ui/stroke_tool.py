@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QGraphicsSceneMouseEvent
 
 from medseg_gui.core.figure import USER
 from medseg_gui.core.regions import Point
-from medseg_gui.widgets.layer_painter import polygon
-from medseg_gui.widgets.view_overlay import ARROWS, ViewOverlay
+from medseg_gui.widgets.editing.view_overlay import ARROWS, ViewOverlay
+from medseg_gui.widgets.plots.layer_painter import polygon
 
 _CROSSHAIR = 10  # Screen pixels.
 _PICKS = {Qt.Key.Key_Plus: True, Qt.Key.Key_Equal: True, Qt.Key.Key_Minus: False}

@@ -14,19 +14,19 @@ from medseg_gui.core.agreement import disagreement
 from medseg_gui.core.colour_maps import tint
 from medseg_gui.core.figure import USER, Line, Picture
 from medseg_gui.core.regions import Point
-from medseg_gui.modalities.images.analysis import Result
 from medseg_gui.modalities.images.image import Image
+from medseg_gui.modalities.images.pipeline import Result
 from medseg_gui.modalities.images.report import colour_of, object_metrics
 from medseg_gui.modalities.images.settings import Annotations, ScaleLine, Settings, Stroke
 from medseg_gui.modalities.images.ui.controls import ScaleLength, train_model
 from medseg_gui.modalities.images.ui.object_list import ObjectList
 from medseg_gui.modalities.images.ui.stroke_tool import StrokeTool
-from medseg_gui.widgets.answer_panel import MetricList
+from medseg_gui.widgets.editing.picture_viewer import PictureViewer
+from medseg_gui.widgets.editing.region_tools import REFERENCE, RegionTools
+from medseg_gui.widgets.editing.timeline import Timeline
+from medseg_gui.widgets.forms.answer_panel import MetricList
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, holder, label, row, tooltip
-from medseg_gui.widgets.region_tools import REFERENCE, RegionTools
-from medseg_gui.widgets.timeline import Timeline
 from medseg_gui.widgets.view import Host, ModalityView
-from medseg_gui.widgets.viewer import PictureViewer
 
 _LAST_FRAME = 99
 _TOOLS = {

@@ -5,11 +5,11 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import USER
-from medseg_gui.modalities.tables.charts import Chart
+from medseg_gui.modalities.tables.report.charts import Chart
 from medseg_gui.modalities.tables.settings import Lasso
 from medseg_gui.widgets import theme
-from medseg_gui.widgets.figure_view import FigureView
-from medseg_gui.widgets.layer_painter import pen
+from medseg_gui.widgets.plots.figure_view import FigureView
+from medseg_gui.widgets.plots.layer_painter import pen
 
 _LEAST_PIXELS = 6
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
 
-from medseg_gui.modalities.tables.columns import Column
+from medseg_gui.modalities.tables.readers.columns import Column
 from medseg_gui.widgets import theme
 from medseg_gui.widgets.parts import column, icon, label, tooltip
 

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QHeaderView, QSizePolicy, QWidget
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.report import Table
-from medseg_gui.modalities.tables.cards import Card, rivals_table
-from medseg_gui.modalities.tables.findings import label_of
+from medseg_gui.modalities.tables.published import label_of
+from medseg_gui.modalities.tables.report.cards import Card, rivals_table
 from medseg_gui.modalities.tables.ui.chart_view import ChartView
-from medseg_gui.widgets.figure_painter import font
+from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import IconButton, column, holder, label, row
-from medseg_gui.widgets.table_view import TableView
+from medseg_gui.widgets.plots.figure_painter import font
 
 
 class Detail(QWidget):

@@ -7,12 +7,12 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintE
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.tables.cards import Card
+from medseg_gui.modalities.tables.report.cards import Card
 from medseg_gui.modalities.tables.ui.chart_view import ChartView
 from medseg_gui.widgets import theme
-from medseg_gui.widgets.figure_painter import font
-from medseg_gui.widgets.layer_painter import pen
 from medseg_gui.widgets.parts import column, label, tooltip
+from medseg_gui.widgets.plots.figure_painter import font
+from medseg_gui.widgets.plots.layer_painter import pen
 
 _LEAST_WIDTH, _HEIGHT, _GAP = 250, 288, 6
 

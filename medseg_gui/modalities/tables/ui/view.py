@@ -7,20 +7,20 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
 from medseg_gui.core.report import Table
-from medseg_gui.modalities.tables import cards
-from medseg_gui.modalities.tables.analysis import Result
-from medseg_gui.modalities.tables.columns import Column
-from medseg_gui.modalities.tables.reading import Workbook
-from medseg_gui.modalities.tables.report import quality_table, why_nothing
-from medseg_gui.modalities.tables.selection import Rows
+from medseg_gui.modalities.tables.measures.selection import Rows
+from medseg_gui.modalities.tables.pipeline import Result
+from medseg_gui.modalities.tables.readers.columns import Column
+from medseg_gui.modalities.tables.readers.workbook import Workbook
+from medseg_gui.modalities.tables.report import cards
+from medseg_gui.modalities.tables.report.content import quality_table, why_nothing
 from medseg_gui.modalities.tables.settings import Annotations, Kind, Lasso, Settings
 from medseg_gui.modalities.tables.ui.chart_view import ChartView
 from medseg_gui.modalities.tables.ui.column_list import ColumnList
 from medseg_gui.modalities.tables.ui.detail import Detail
 from medseg_gui.modalities.tables.ui.gallery import Gallery
-from medseg_gui.widgets.figure_view import FigureView
+from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import STRETCH, button, column, holder, label, page_bar, row, tooltip
-from medseg_gui.widgets.table_view import TableView
+from medseg_gui.widgets.plots.figure_view import FigureView
 from medseg_gui.widgets.view import Host, ModalityView
 
 PAGES = FINDINGS, COLUMNS, OVERVIEW, QUALITY, ROWS = "Findings", "Columns", "Overview", "Quality", "Rows"

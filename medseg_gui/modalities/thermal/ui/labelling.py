@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from medseg_gui.core.study import Study
-from medseg_gui.modalities.thermal.labels import Entry, entry_of
+from medseg_gui.modalities.thermal.cohort.labels import SubjectLabel, entry_of
 from medseg_gui.widgets.parts import label, tooltip
 from medseg_gui.widgets.view import Host
 
@@ -56,7 +56,7 @@ class Labelling(QWidget):
             if box.text().strip() != text:
                 box.setText(text)
 
-    def show_listed(self, entry: Entry) -> None:
+    def show_listed(self, entry: SubjectLabel) -> None:
         """What the labels table says shows through where nothing is typed."""
         for name, box in self.boxes.items():
             box.setPlaceholderText(getattr(entry, name))

@@ -11,18 +11,18 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Block, Notice, Report, ReportOptions, Table
 from medseg_gui.core.study import Study
 from medseg_gui.modalities.thermal import MODALITY
-from medseg_gui.modalities.thermal.cohort import Evaluation
-from medseg_gui.modalities.thermal.cohort_report import (
+from medseg_gui.modalities.thermal.cohort.evaluation import Evaluation
+from medseg_gui.modalities.thermal.cohort.scoring import scores_table
+from medseg_gui.modalities.thermal.engine import Combined
+from medseg_gui.modalities.thermal.measures.course import course_figure, course_table, courses
+from medseg_gui.modalities.thermal.report.cohort import (
     cohort_blocks,
     predictions,
     report_cohort,
     summarise_cohort,
 )
-from medseg_gui.modalities.thermal.course import course_figure, course_table, courses
-from medseg_gui.modalities.thermal.engine import Combined
-from medseg_gui.modalities.thermal.scoring import scores_table
 from medseg_gui.modalities.thermal.ui.labelling import same_subject, with_regions_copied
-from medseg_gui.widgets.blocks_view import BlocksView
+from medseg_gui.widgets.forms.blocks_view import BlocksView
 from medseg_gui.widgets.parts import STRETCH, button, column, label, row, tooltip
 from medseg_gui.widgets.view import Host
 

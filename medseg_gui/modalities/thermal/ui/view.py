@@ -11,17 +11,19 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import USER, Line, Picture
 from medseg_gui.core.regions import Region, outline
 from medseg_gui.core.report import Metric
-from medseg_gui.modalities.thermal import figures
-from medseg_gui.modalities.thermal.analysis import Result
-from medseg_gui.modalities.thermal.labels import Entry
-from medseg_gui.modalities.thermal.report import asymmetry_caption
+from medseg_gui.modalities.thermal.cohort.labels import SubjectLabel
+from medseg_gui.modalities.thermal.pipeline import Result
+from medseg_gui.modalities.thermal.report import figures
+from medseg_gui.modalities.thermal.report.content import asymmetry_caption
 from medseg_gui.modalities.thermal.settings import SKIN_EMISSIVITY, Annotations, Segment, Settings
 from medseg_gui.modalities.thermal.thermogram import Thermogram
 from medseg_gui.modalities.thermal.ui.labelling import Labelling
 from medseg_gui.modalities.thermal.ui.line_handles import LineHandles
 from medseg_gui.modalities.thermal.ui.study_pages import CohortPage, CoursePage
-from medseg_gui.widgets.blocks_view import BlocksView
-from medseg_gui.widgets.figure_view import FigureView
+from medseg_gui.widgets.editing.picture_viewer import PictureViewer
+from medseg_gui.widgets.editing.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
+from medseg_gui.widgets.forms.blocks_view import BlocksView
+from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import (
     STRETCH,
     IconButton,
@@ -33,10 +35,8 @@ from medseg_gui.widgets.parts import (
     row,
     tooltip,
 )
-from medseg_gui.widgets.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
-from medseg_gui.widgets.table_view import TableView
+from medseg_gui.widgets.plots.figure_view import FigureView
 from medseg_gui.widgets.view import Host, ModalityView
-from medseg_gui.widgets.viewer import PictureViewer
 
 _MEASURE = RegionKind(
     "Region", "Draw an area to measure. Two give a difference.", "thermometer", "measure", colour="#19b5c4"
@@ -106,7 +106,7 @@ class View(ModalityView):
 
     def show_result(self, result: Result | None, final: bool) -> None:
         self._result = result
-        self.labelling.show_listed(result.entry if result else Entry())
+        self.labelling.show_listed(result.entry if result else SubjectLabel())
         self._draw()
         if result is None or self.page == "Profile" or self.plot.figure is None:
             self._draw_details()

@@ -1,0 +1,1 @@
+"""The default: landmarks from the colour and texture of each frame."""

@@ -1,0 +1,1 @@
+"""The organs, and the landmarks between them."""

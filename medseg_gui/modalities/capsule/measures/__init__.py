@@ -1,0 +1,1 @@
+"""What is measured once there is a set of landmarks."""

@@ -1,0 +1,1 @@
+"""Studies, and the tables that go with them."""

@@ -1,0 +1,1 @@
+"""The default masks, for still and for moving tissue."""

@@ -1,0 +1,1 @@
+"""Gates, and the events that they hold."""

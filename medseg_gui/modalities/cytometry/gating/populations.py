@@ -1,0 +1,201 @@
+"""A gate tree fitted to one sample's channels, and the events of each population."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.errors import UserError
+from medseg_gui.core.figure import SERIES
+from medseg_gui.core.stages import stage
+from medseg_gui.modalities.cytometry.gating.compensation import (
+    COMPENSATED_PREFIX,
+    Compensation,
+    problem_with,
+    settled,
+    values_of,
+)
+from medseg_gui.modalities.cytometry.gating.gates import ROOT, Boolean, Dimension, Gate, Matrix, Shape, Value
+from medseg_gui.modalities.cytometry.gating.shapes import contains
+from medseg_gui.modalities.cytometry.markers import canonical
+from medseg_gui.modalities.cytometry.sample import Sample, distinct
+
+COLOURS, UNGATED = SERIES[:6], SERIES[-1]
+NEEDS_CONFIRMING = "confirm it with Other fluorochromes (--other-fluorochromes)"
+_DEEPEST = 100
+
+
+class Misfit(Exception):
+    """Why a gate cannot be applied to a sample."""
+
+
+class Step(Value, frozen=True):
+    """All that a population's events depend on, and so its key in the cache."""
+
+    shape: Shape
+    dimensions: tuple[Dimension, ...]
+    outside: bool
+    parent: "Step | None"
+    operands: "tuple[Step, ...]"
+
+
+@dataclass(frozen=True)
+class Population:
+    gate: Gate
+    path: str
+    colour: str
+    step: Step | None
+    problem: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Finds the channel and the matrix that a dimension means in one sample."""
+
+    sample: Sample
+    compensation: Compensation
+    other_fluorochromes: bool = False
+
+    def fit(self, dimension: Dimension) -> Dimension:
+        own, compensation = dimension.matrix, self.compensation
+        if isinstance(own, Matrix) and dimension.channel in own.dyes:
+            if problem := problem_with(own, self.sample):
+                raise Misfit(f"its matrix {problem}")
+            if compensation.enabled:
+                return dimension
+            detector = own.detectors[int(np.argmax(own.rows[own.dyes.index(dimension.channel)]))]
+            dimension = replace(dimension, channel=detector)
+        name, ratio = self._channel(dimension), dimension.ratio
+        if ratio:
+            ratio = replace(ratio, divisor=self._channel(Dimension(ratio.divisor)))
+        wanted = own == "sample" or dimension.channel == COMPENSATED_PREFIX + name
+        matrix = compensation.matrix if wanted else None
+        fitted = settled(replace(dimension, channel=name, ratio=ratio, marker=""), matrix)
+        if fitted.matrix != "none" and compensation.problem:
+            raise Misfit(f"{compensation.source} {compensation.problem}")
+        return fitted
+
+    def dimension(self, name: str) -> Dimension:
+        """For a new gate or plot."""
+        return Dimension(name, marker=self.sample.channel(name).marker)
+
+    def values(self, name: str) -> Array:
+        return values_of(self.sample, settled(Dimension(name), self.compensation.applied))
+
+    def _channel(self, dimension: Dimension) -> str:
+        sample, name, marker = self.sample, dimension.channel, dimension.marker
+        spellings = [name, name.removeprefix(COMPENSATED_PREFIX), name.replace("_", "/")]
+        spellings += [COMPENSATED_PREFIX + name] * (dimension.matrix == "sample")
+        named = next((sample.channel(each) for each in spellings if each in sample.rows), None)
+        if named and (not (marker and named.is_fluorescence) or named.key == canonical(marker)):
+            return named.name
+        if marked := sample.measuring(marker or name):
+            if marker and marked.is_fluorescence and not self.other_fluorochromes:
+                raise Misfit(f"{marker} is on {marked.name} here, not on {name}: {NEEDS_CONFIRMING}")
+            return marked.name
+        if named and not named.marker:
+            return named.name
+        raise Misfit(f"the sample lacks {f'{marker} ({name})' if marker else f'the channel {name}'}")
+
+
+def populations_of(gates: Sequence[Gate], panel: Panel) -> dict[str, Population]:
+    """By id, with each gate's descendants straight after it."""
+    by_id = {gate.id: gate for gate in gates}
+    fitted: dict[str, Step | Misfit] = {}
+
+    def step_of(identity: str, trail: tuple[str, ...]) -> Step:
+        if identity not in by_id:
+            raise Misfit("it refers to a gate that is not there")
+        if identity in trail or len(trail) > _DEEPEST:
+            raise Misfit(f"it depends on itself, or on a chain of more than {_DEEPEST} gates")
+        if identity not in fitted:
+            gate, trail = by_id[identity], (*trail, identity)
+            operands = gate.shape.operands if isinstance(gate.shape, Boolean) else ()
+            try:
+                parent = step_of(gate.parent, trail) if gate.parent else None
+                others = tuple(step_of(operand, trail) for operand, _ in operands)
+                dimensions = tuple(map(panel.fit, gate.dimensions))
+                fitted[identity] = Step(gate.shape, dimensions, gate.outside, parent, others)
+            except Misfit as misfit:
+                fitted[identity] = misfit
+        if isinstance(known := fitted[identity], Misfit):
+            raise known
+        return known
+
+    found: dict[str, Population] = {}
+    coloured = 0
+    for gate, path in _in_order(gates):
+        colour = UNGATED
+        if not gate.is_automatic:
+            colour, coloured = COLOURS[coloured % len(COLOURS)], coloured + 1
+        try:
+            found[gate.id] = Population(gate, path, colour, step_of(gate.id, ()))
+        except Misfit as misfit:
+            found[gate.id] = Population(gate, path, colour, None, str(misfit))
+    return found
+
+
+def members(sample: Sample, step: Step | None) -> Array:
+    """One Boolean for each event. None stands for all events."""
+    return np.ones(len(sample), bool) if step is None else _members(sample, step)
+
+
+@stage
+def _members(sample: Sample, step: Step) -> Array:
+    parent = members(sample, step.parent)
+    if isinstance(step.shape, Boolean):
+        parts = (
+            members(sample, operand) ^ negated
+            for operand, (_, negated) in zip(step.operands, step.shape.operands, strict=True)
+        )
+        joined: Array = (np.all if step.shape.operator == "and" else np.any)(list(parts), axis=0)
+        return np.asarray((joined ^ step.outside) & parent)
+    scales = [dimension.scale for dimension in step.dimensions]
+    columns = [values_of(sample, dimension) for dimension in step.dimensions]
+    if np.count_nonzero(parent) > len(sample) / 2:
+        return np.asarray((contains(step.shape, scales, columns) ^ step.outside) & parent)
+    events, inside = np.flatnonzero(parent), np.zeros(len(sample), bool)
+    inside[events] = contains(step.shape, scales, [values.take(events) for values in columns]) ^ step.outside
+    return inside
+
+
+def lineage(populations: Mapping[str, Population], identity: str) -> list[str]:
+    """A population's id and those of its ancestors, up to and with the root."""
+    found = [identity]
+    while found[-1] in populations and populations[found[-1]].gate.parent not in found:
+        found.append(populations[found[-1]].gate.parent)
+    return found
+
+
+def named(populations: Mapping[str, Population], name: str) -> Population:
+    """By path, or by a name that only one has."""
+    every = populations.values()
+    found = [each for each in every if name in (each.path, each.gate.id)] or [
+        each for each in every if each.gate.name.casefold() == name.strip().casefold()
+    ]
+    if len(found) != 1:
+        paths = ", ".join(each.path for each in found or every) or "none"
+        cause = "Several gates are" if found else "No gate is"
+        raise UserError(f'{cause} called "{name}". Give one of these paths: {paths}.')
+    if found[0].problem:
+        raise UserError(f'The gate "{found[0].gate.name}" cannot be applied: {found[0].problem}.')
+    return found[0]
+
+
+def _in_order(gates: Sequence[Gate]) -> Iterator[tuple[Gate, str]]:
+    """Depth first, each with a path that no other has. Gates cut off from the root come last."""
+    children: dict[str, list[Gate]] = {}
+    for gate in gates:
+        children.setdefault(gate.parent, []).append(gate)
+
+    def below(parent: str, prefix: str) -> list[tuple[Gate, str]]:
+        return [(gate, prefix + gate.name) for gate in reversed(children.pop(parent, []))]
+
+    waiting, ordered = below(ROOT, ""), []
+    while waiting:
+        ordered.append(waiting.pop())
+        waiting += below(ordered[-1][0].id, f"{ordered[-1][1]}/")
+    ordered += [(gate, gate.name) for rest in children.values() for gate in rest]
+    return zip((gate for gate, _ in ordered), distinct([path for _, path in ordered]), strict=True)

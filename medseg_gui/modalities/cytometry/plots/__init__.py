@@ -1,0 +1,1 @@
+"""The sheet of plots, as plain data."""

@@ -1,0 +1,177 @@
+"""Which plots a sample gets, and the scale of each axis."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from medseg_gui.core.stages import stage
+from medseg_gui.modalities.cytometry import markers
+from medseg_gui.modalities.cytometry.gating.compensation import values_of
+from medseg_gui.modalities.cytometry.gating.gates import ROOT, Dimension, Plot, Scale
+from medseg_gui.modalities.cytometry.gating.populations import Misfit, Panel
+from medseg_gui.modalities.cytometry.gating.tree import GateTree
+from medseg_gui.modalities.cytometry.sample import Channel, Sample
+from medseg_gui.modalities.cytometry.settings import Annotations
+
+SCALE_KINDS = {"linear": "Linear", "log": "Log", "logicle": "Logicle", "arcsinh": "Arcsinh"}
+WIDEST = 2.0
+_MOST_FIRST_PAIRS = 4
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A plot as one sample shows it."""
+
+    plot: Plot
+    axes: tuple[Dimension, ...]
+    """Fitted to the sample, with the scales of the display."""
+    gates: tuple[str, ...]
+
+    @property
+    def scales(self) -> list[Scale]:
+        return [axis.scale for axis in self.axes]
+
+
+def sheet_of(tree: GateTree, annotations: Annotations, leading: Sequence[Plot] = ()) -> list[Placed]:
+    """A plot for each step of the tree, and those that the user has opened. A listed plot keeps its place."""
+    listed = _fitted([*leading, *listed_plots(tree, annotations)], tree)
+    steps: dict[Plot, Plot] = {}
+    gates: dict[Plot, list[str]] = {}
+    for each in tree.populations.values():
+        if each.step and each.step.dimensions:
+            key = unscaled(each.gate.parent, each.step.dimensions)
+            steps.setdefault(key, unscaled(each.gate.parent, each.gate.dimensions))
+            gates.setdefault(key, []).append(each.gate.id)
+    plots = _fitted(leading, tree) | {key: plot for key, plot in steps.items() if key not in listed} | listed
+    chosen, placed = dict(annotations.scales), []
+    for key, plot in plots.items():
+        drawn_on = tree.populations[gates[key][0]].gate.dimensions if key in gates else key.axes
+        axes = tuple(
+            replace(axis, scale=chosen.get(axis_name(axis)) or _default_scale(tree.sample, axis, own.scale))
+            for axis, own in zip(key.axes, drawn_on, strict=False)
+        )
+        placed.append(Placed(plot, axes, tuple(gates.get(key, ()))))
+    return placed
+
+
+def listed_plots(tree: GateTree, annotations: Annotations) -> tuple[Plot, ...]:
+    """The user's plots; with the first plots where there are none, or none that suit this sample."""
+    own = annotations.plots
+    if own is not None and (not own or _fitted(own, tree)):
+        return own
+    clock = [(channel,) for channel in tree.sample.channels if channel.key == markers.TIME][:1]
+    given = any(each.step and not each.gate.is_drawn for each in tree.populations.values())
+    first = [*([] if given else _first_axes(tree.sample)), *clock]
+    return (*(own or ()), *(plot_of(tree.panel, ROOT, [each.name for each in axes]) for axes in first))
+
+
+def plot_of(panel: Panel, population: str, channels: Sequence[str]) -> Plot:
+    return Plot(population, tuple(map(panel.dimension, channels)))
+
+
+def child_plot(tree: GateTree, population: str, sheet: Sequence[Placed]) -> Plot:
+    """On two markers that no plot of this population, and no gate above it, has used."""
+    used = {axis.channel for each in sheet if each.plot.population == population for axis in each.axes}
+    ancestor = population
+    while ancestor:
+        gate = tree.populations[ancestor].gate
+        used, ancestor = used | {dimension.channel for dimension in gate.dimensions}, gate.parent
+    channels = sorted(_stains(tree.sample) or tree.sample.channels, key=lambda channel: channel.name in used)
+    return plot_of(tree.panel, population, [channel.name for channel in channels[:2]])
+
+
+def axis_name(axis: Dimension) -> str:
+    return f"{axis.channel} / {axis.ratio.divisor}" if axis.ratio else axis.channel
+
+
+def axis_title(sample: Sample, axis: Dimension) -> str:
+    if axis.ratio or axis.channel not in sample.rows:
+        return axis_name(axis)
+    channel = sample.channel(axis.channel)
+    return f"{channel.name} (s)" if channel.key == markers.TIME and sample.time_step else channel.title
+
+
+def scale_of_kind(sample: Sample, axis: Dimension, kind: str, width: float | None = None) -> Scale:
+    """`width` is the decades around zero that are close to linear; by default they hold the negatives."""
+    channel, low, high, negative = _spread(sample.preview, replace(axis, scale=Scale()))
+    top = channel.top if channel and channel.key != markers.TIME and high <= 2 * channel.top else high
+    if kind == "linear":
+        top = 1.3 * high if 0 < high < top / 4 else top
+        late_start = channel is not None and channel.key == markers.TIME and low < top
+        return Scale("linear", top, extra=-low if low < -0.02 * top or late_start else 0.0)
+    decades = max(4.5, round(2 * math.log10(top)) / 2 - 1)
+    if kind == "log":
+        return Scale("log", top, decades=(channel and channel.decades) or decades)
+    if width is None:
+        width = round(min(max((decades - math.log10(top / max(negative, 1e-9))) / 2, 0.4), 1.6), 2)
+    if kind == "logicle":
+        return Scale("logicle", top, width, decades)
+    return Scale("arcsinh", top, 0, decades - 1.5 * width, 0.3 + width / 2)
+
+
+def width_of(scale: Scale) -> float | None:
+    """As `scale_of_kind` takes it, for the scales that have one."""
+    widths = {"logicle": scale.width, "biex": scale.width / 2, "arcsinh": 2 * (scale.extra - 0.3)}
+    return min(max(widths[scale.kind], 0), WIDEST) if scale.kind in widths else None
+
+
+def automatic_scale(sample: Sample, axis: Dimension) -> Scale:
+    channel, low, high, _ = _spread(sample.preview, replace(axis, scale=Scale()))
+    # Some instruments store logarithms in a channel whose range is that of the values.
+    if axis.ratio or (channel and (channel.linear or (0 <= low <= high < 8 and not channel.decades))):
+        return scale_of_kind(sample, axis, "linear")
+    return scale_of_kind(sample, axis, "log" if channel and channel.decades and low > 0 else "logicle")
+
+
+def _default_scale(sample: Sample, axis: Dimension, drawn_on: Scale) -> Scale:
+    return automatic_scale(sample, axis) if drawn_on == Scale() else replace(drawn_on, bounds=(None, None))
+
+
+@stage
+def _spread(sample: Sample, axis: Dimension) -> tuple[Channel | None, float, float, float]:
+    """The channel, its low and high values, and the size of its far negative ones."""
+    channel = None if axis.ratio or axis.channel not in sample.rows else sample.channel(axis.channel)
+    values = np.sort(values_of(sample, axis))
+    values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    margin = 0 if channel and channel.key == markers.TIME else len(values) // 500
+    negatives = int(np.searchsorted(values, 0))
+    far = -float(values[negatives // 20]) if negatives > 10 else 0
+    return channel, float(values[margin]), max(float(values[-1 - margin]), 1e-6), far
+
+
+def _stains(sample: Sample) -> list[Channel]:
+    stains = [channel for channel in sample.channels if channel.is_fluorescence]
+    stains = [channel for channel in stains if channel.name.endswith("-A")] or stains
+    marked = [channel for channel in stains if channel.marker]
+    return marked if len(marked) > 1 else stains
+
+
+def _first_axes(sample: Sample) -> list[tuple[Channel, ...]]:
+    size, height, width, side, side_height, leucocytes = map(
+        sample.measuring, ("FSC-A", "FSC-H", "FSC-W", "SSC-A", "SSC-H", "CD45")
+    )
+    side = side or side_height
+    pairs = [(size or height, side), (size, height or width), (leucocytes, side)]
+    found: list[tuple[Channel, ...]] = [(x, y) for x, y in pairs if x and y]
+    stains = _stains(sample) or list(sample.channels)
+    found += [tuple(stains[at : at + 2]) for at in range(0, len(stains), 2)][:_MOST_FIRST_PAIRS]
+    return [*found, (stains[0],)]
+
+
+def unscaled(population: str, dimensions: Sequence[Dimension]) -> Plot:
+    return Plot(population, tuple(replace(dimension, scale=Scale()) for dimension in dimensions[:2]))
+
+
+def _fitted(plots: Sequence[Plot], tree: GateTree) -> dict[Plot, Plot]:
+    """Those that suit the sample, by what they show in it."""
+    found = {}
+    for plot in plots:
+        try:
+            if plot.population in tree.counts:
+                found[unscaled(plot.population, [tree.panel.fit(axis) for axis in plot.axes])] = plot
+        except Misfit:
+            continue
+    return found

@@ -1,0 +1,1 @@
+"""The classifiers of Rota et al. 2016."""

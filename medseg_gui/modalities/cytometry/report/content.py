@@ -1,0 +1,164 @@
+"""One sample's summary, report and files."""
+
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from medseg_gui.core.report import Block, Heading, Metric, Notice, Report, ReportOptions, Summary, Table
+from medseg_gui.modalities.cytometry.exchange.fcs_writer import write_fcs
+from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
+from medseg_gui.modalities.cytometry.gating.gates import ROOT, Matrix
+from medseg_gui.modalities.cytometry.gating.populations import named
+from medseg_gui.modalities.cytometry.gating.tree import ALL_EVENTS, GateTree
+from medseg_gui.modalities.cytometry.pipeline import Result
+from medseg_gui.modalities.cytometry.plots import figures
+from medseg_gui.modalities.cytometry.plots.sheet import sheet_of
+from medseg_gui.modalities.cytometry.readers import EventFile
+from medseg_gui.modalities.cytometry.report import mrd_page
+
+
+def summarise(result: Result) -> Summary:
+    tree = result.tree
+    metrics = [Metric("Events", len(tree.sample)), Metric("Compensation", compensation_text(tree))]
+    if result.mrd is None:
+        return Summary(
+            [Metric("MRD", None)] if result.settings.measures_mrd else metrics, notices=_notices(result)
+        )
+    stated = mrd_page.metrics(result.mrd, result.settings, result.signed)
+    return Summary([*stated, *metrics], mrd_page.agreement(result.mrd), _notices(result))
+
+
+def compensation_text(tree: GateTree) -> str:
+    """Which matrix applies."""
+    compensation = tree.panel.compensation
+    gates_own = compensation.enabled and any(
+        isinstance(dimension.matrix, Matrix) for gate in tree.gates for dimension in gate.dimensions
+    )
+    return compensation.description + "; imported gates use their own" * gates_own
+
+
+def report(data: EventFile, result: Result, options: ReportOptions) -> Report:
+    tree, settings = result.tree, result.settings
+    files: dict[str, Callable[[Path], object]] = {"populations.csv": statistics(result).write}
+    if tree.populations:
+        files["gates.gatingml.xml"] = partial(write_gatingml, tree)
+    if settings.membership:
+        files["membership.npz"] = partial(_write_membership, tree)
+    if settings.population:
+        identity = named(tree.populations, settings.population).gate.id
+        files["population.fcs"] = partial(write_population, tree, identity, options.identifiers)
+    if (mrd := result.mrd) is None:
+        blocks = sheet_blocks(result) if options.illustrated else []
+        return Report("Flow cytometry", summarise(result), blocks, _values(result), files)
+    files["blasts.npy"] = lambda path: np.save(path, mrd.stated.blasts)
+    values = {**_values(result), "mrd": mrd_page.values(mrd, settings, result.signed)}
+    blocks = mrd_page.page(tree, mrd, result.annotations) if options.illustrated else []
+    return Report("Residual disease", summarise(result), blocks, values, files)
+
+
+def sheet_blocks(result: Result) -> list[Block]:
+    colouring = figures.Colouring.by_population(result.tree)
+    plots = [figures.figure(placed, colouring) for placed in sheet_of(result.tree, result.annotations)]
+    return [Heading("Plots"), *plots, statistics(result, medians=False), *_median_table(result)]
+
+
+def statistics(result: Result, medians: bool = True) -> Table:
+    tree = result.tree
+    vendor = [f"{tree.imported.vendor} count"] if tree.imported.counts else []
+    channels = tree.sample.channels if medians and result.medians else ()
+    rows: list[list[Any]] = []
+    for identity in (ROOT, *tree.populations):
+        rows.append(
+            [
+                tree.populations[identity].path if identity else ALL_EVENTS,
+                tree.counts.get(identity),
+                tree.percent(identity) if identity else None,
+                tree.percent(identity, of=ROOT),
+                *(tree.imported.counts.get(identity) for _ in vendor),
+                *(
+                    result.medians[identity][row] if identity in result.medians else None
+                    for row in range(len(channels))
+                ),
+            ]
+        )
+    columns = ["Population", "Count", "% of parent", "% of total", *vendor]
+    return Table(
+        "Populations", [*columns, *(f"Median {channel.title}" for channel in channels)], rows, digits=3
+    )
+
+
+def write_population(tree: GateTree, identity: str, identifiers: bool, path: Path) -> None:
+    matrix = tree.panel.compensation.applied or tree.sample.matrix
+    write_fcs(tree.sample, tree.members(identity), matrix, identifiers, path)
+
+
+def _median_table(result: Result) -> list[Table]:
+    """In groups of channels that fit across a page."""
+    tree, tables = result.tree, []
+    for start in range(0, len(tree.sample.channels) if result.medians else 0, 6):
+        titles = [channel.marker or channel.name for channel in tree.sample.channels[start : start + 6]]
+        rows = [
+            [tree.name(identity), *values[start : start + 6]] for identity, values in result.medians.items()
+        ]
+        tables.append(Table("Medians", ["Population", *titles], rows, digits=1))
+    return tables
+
+
+def _notices(result: Result) -> list[Notice]:
+    tree, settings = result.tree, result.settings
+    notices = [*(result.mrd.notices if result.mrd else ()), *tree.sample.notices, *tree.notices()]
+    if result.mrd and result.annotations.sign_off and not result.signed:
+        notices.insert(0, Notice("The sign-off is cleared: what it rested on has changed since.", "warning"))
+    if (compensation := tree.panel.compensation).problem:
+        text = f"Not compensated: {compensation.source} {compensation.problem}. Correct or replace it."
+        notices.insert(0, Notice(text, "error"))
+    if settings.compensation and tree.imported.matrix and settings.compensate:
+        notices.append(
+            Notice("The CSV's matrix is not used: imported gates keep their workspace's.", "warning")
+        )
+    if result.data_sets > 1:
+        text = f"This is data set {settings.data_set} of {result.data_sets}. --data-set chooses another."
+        notices.append(Notice(text))
+    return notices
+
+
+def _values(result: Result) -> dict[str, Any]:
+    tree = result.tree
+    names = [channel.name for channel in tree.sample.channels]
+    populations = []
+    for identity, each in tree.populations.items():
+        entry: dict[str, Any] = {
+            "name": each.gate.name,
+            "path": each.path,
+            "count": tree.counts.get(identity),
+            "percent_of_parent": tree.percent(identity),
+            "percent_of_total": tree.percent(identity, of=ROOT),
+        }
+        if identity in tree.imported.counts:
+            entry["vendor_count"] = tree.imported.counts[identity]
+        if identity in result.medians:
+            entry["medians"] = dict(zip(names, result.medians[identity].tolist(), strict=True))
+        populations.append(entry | ({"problem": each.problem} if each.problem else {}))
+    return {
+        "events": len(tree.sample),
+        "channels": [
+            {"name": channel.name, "marker": channel.marker, "stored_mean": channel.stored_mean}
+            for channel in tree.sample.channels
+        ],
+        "populations": populations,
+        "compensation": compensation_text(tree),
+        "data_sets": result.data_sets,
+    }
+
+
+def _write_membership(tree: GateTree, path: Path) -> None:
+    """Not by `np.savez`, whose own arguments a gate could be named after."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for identity, each in tree.populations.items():
+            if each.step:
+                with archive.open(f"{each.path}.npy", "w", force_zip64=True) as stream:
+                    np.save(stream, tree.members(identity))

@@ -1,0 +1,1 @@
+"""The default: learned boundaries, and a learned order of merging."""

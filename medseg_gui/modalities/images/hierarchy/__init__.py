@@ -1,0 +1,1 @@
+"""A picture's regions, from the finest to a single one."""

@@ -1,0 +1,1 @@
+"""What the user picks from the regions."""

@@ -1,0 +1,1 @@
+"""The default: which relations chance cannot explain."""

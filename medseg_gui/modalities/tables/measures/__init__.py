@@ -1,0 +1,1 @@
+"""What is said of the data and of a selection."""

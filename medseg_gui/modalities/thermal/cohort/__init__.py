@@ -1,0 +1,1 @@
+"""Classifiers trained and validated over subjects."""

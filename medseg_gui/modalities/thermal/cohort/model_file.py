@@ -1,0 +1,169 @@
+"""A trained classifier as a file, with what its thermograms were like, so that it can decline others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.errors import UserError, reading
+from medseg_gui.core.files import stamp
+from medseg_gui.modalities.thermal.automatic import regional
+from medseg_gui.modalities.thermal.automatic.body import interior
+from medseg_gui.modalities.thermal.cohort.classifiers import Classifier
+from medseg_gui.modalities.thermal.cohort.performance import Estimate
+from medseg_gui.modalities.thermal.cohort.validation import Recipe
+from medseg_gui.modalities.thermal.published import lbp, segmentation
+from medseg_gui.modalities.thermal.recognition import MODEL_KIND
+
+FORMAT = 1
+_MAX_BYTES = 2**26
+
+# Each trait, with how far it may always lie outside the training range. Only LBP depends on the last two.
+_TRAITS = {
+    "mean temperature": 1.0,
+    "spread of temperatures": 0.4,
+    "proportions": 0.15,
+    "outline": 0.06,
+    "size in pixels": 0.3,
+    "temperature resolution": 0.03,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """What is kept of a thermogram for training and scoring."""
+
+    features: dict[str, Array]
+    """By `Recipe.stage`."""
+    traits: Array
+    pattern: Array
+    """Where in its bounding box the body lies, and where it is warm."""
+    cover: Array
+    frame_cover: Array
+    """Small pictures of the body: in its bounding box, and in the whole frame."""
+    height_over_width: float
+    """Of the frame where there are LBP features, otherwise of the bounding box."""
+
+
+def describe(celsius: Array, body: Array, stages: Sequence[str]) -> Description | None:
+    """None where there is too little body to describe. `stages` are those whose LBP features are wanted."""
+    skin = interior(body) & np.isfinite(celsius)
+    if (area := np.count_nonzero(skin)) < 16:
+        return None
+    found = regional.regional_features(celsius, skin)
+    features = {stage: lbp.lbp_features(segmentation.stage_picture(celsius, body, stage)) for stage in stages}
+    width, height = found.box[2:]
+    ties = np.count_nonzero((celsius[:, 1:] == celsius[:, :-1]) & skin[:, 1:]) / area
+    mean, spread = found.features[[regional.MEAN, regional.SPREAD]]
+    traits = np.array([mean, spread, np.log(height / width), found.cover.mean(), np.log(area), ties])
+    shape = regional.folded(found.cover)
+    pattern = np.r_[10 * shape, found.features[: len(shape)]]  # A tenth of a cell counts as a degree.
+    rows, columns = (np.linspace(0, side - 1, 48).astype(int) for side in body.shape)
+    proportions = body.shape[0] / body.shape[1] if stages else height / width
+    features["regional"] = found.features
+    return Description(features, traits, pattern, found.cover, body[np.ix_(rows, columns)], proportions)
+
+
+@dataclass(frozen=True)
+class Experience:
+    """The range of the training thermograms."""
+
+    lowest: list[float]
+    highest: list[float]
+    centre: list[float]
+    scale: list[float]
+    farthest: float
+
+    @classmethod
+    def of(cls, seen: Sequence[Description]) -> "Experience":
+        traits, patterns = np.array([each.traits for each in seen]), np.array([each.pattern for each in seen])
+        margin = np.maximum(0.2 * np.ptp(traits, axis=0), list(_TRAITS.values()))
+        centre, scale = patterns.mean(0), np.maximum(patterns.std(0), 0.5)
+        farthest = np.sqrt((((patterns - centre) / scale) ** 2).mean(1)).max()
+        lowest, highest = traits.min(0) - margin, traits.max(0) + margin
+        return cls(
+            lowest.tolist(), highest.tolist(), centre.tolist(), scale.tolist(), max(1.15 * float(farthest), 2)
+        )
+
+    def surprises(self, new: Description, textural: bool) -> list[str]:
+        outside = (new.traits < self.lowest) | (new.traits > self.highest)
+        found = [
+            name for name, out in list(zip(_TRAITS, outside, strict=True))[: None if textural else -2] if out
+        ]
+        distance = np.sqrt((((new.pattern - self.centre) / self.scale) ** 2).mean())
+        return found or ["pose or heat pattern"] * bool(distance > self.farthest)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A declined thermogram has a reason, and neither score nor label."""
+
+    score: float | None = None
+    label: str | None = None
+    declined: str | None = None
+
+
+@dataclass(frozen=True)
+class CohortModel:
+    """It holds no name of a subject or a file."""
+
+    recipe: Recipe
+    positive: str
+    negative: str
+    subjects: int
+    auc: Estimate
+    """From one thermogram of each subject."""
+    synthetic: bool
+    experience: Experience
+    classifier: Classifier
+    pair_classifier: Classifier | None = None
+
+    def judge(self, *pictures: Description | None) -> Verdict:
+        """On one subject's thermograms together."""
+        rows = []
+        for picture in pictures:
+            if picture is None:
+                return Verdict(declined="no body was found")
+            if surprises := self.experience.surprises(picture, self.recipe.published):
+                return Verdict(
+                    declined=f"it is unlike the training thermograms in its {', '.join(surprises)}"
+                )
+            rows.append(picture.features[self.recipe.stage])
+        if self.pair_classifier and len(rows) == 2:
+            score = float(self.pair_classifier.scores(regional.paired_features(*rows)[None])[0])
+        else:
+            score = float(self.classifier.scores(np.array(rows)).mean())
+        return Verdict(score, self.positive if score > 0.5 else self.negative)
+
+    def save(self, path: Path) -> None:
+        path.write_bytes(msgspec.json.encode({"kind": MODEL_KIND, "format": FORMAT, "model": self}))
+
+
+def load_model(path: Path) -> CohortModel:
+    if not path.is_file():
+        raise UserError("there is no such model. Check the name, or find where it has moved.", path)
+    return _load_model(path, stamp(path))
+
+
+@lru_cache(maxsize=4)
+def _load_model(path: Path, stamped: tuple[int, int]) -> CohortModel:
+    content = path.read_bytes() if stamped[0] <= _MAX_BYTES else b""
+    if MODEL_KIND.encode() not in content:
+        raise UserError("this is not a thermal model. Choose one that was saved from a cohort.", path)
+    with reading(path, "model"):
+        stored = msgspec.json.decode(content)
+        if stored["format"] > FORMAT:
+            raise UserError(f"this model has format {stored['format']}, from a newer MedSeg. Upgrade.", path)
+        model = msgspec.convert(stored["model"], CohortModel)
+        # Trying it once shows whether its parts fit together.
+        trial = describe(np.eye(8, dtype=np.float32), np.ones((8, 8), bool), [model.recipe.stage])
+        assert trial and model.recipe.title
+        model.experience.surprises(trial, True)
+        model.classifier.scores(trial.features[model.recipe.stage][None])
+        if model.pair_classifier:
+            model.pair_classifier.scores(np.zeros((1, len(regional.PAIR_NAMES))))
+        return model

@@ -1,0 +1,47 @@
+"""A saved model's call on each subject."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from medseg_gui.core.contract import Analysed
+from medseg_gui.core.report import Table
+from medseg_gui.modalities.thermal.cohort.model_file import CohortModel, Verdict
+
+
+@dataclass(frozen=True)
+class Scored:
+    name: str
+    label: str
+    thermograms: int
+    verdict: Verdict
+
+
+def score_subjects(model: CohortModel, analysed: Sequence[Analysed]) -> list[Scored]:
+    """A thermogram without a subject stands alone."""
+    groups: dict[object, list[Analysed]] = {}
+    for each in analysed:
+        groups.setdefault(each.result.entry.subject.casefold() or each.source.path, []).append(each)
+    return [
+        Scored(
+            group[0].result.entry.subject or group[0].source.label,
+            group[0].result.entry.label,
+            len(group),
+            model.judge(*(each.result.judged for each in group)),
+        )
+        for group in groups.values()
+    ]
+
+
+def scores_table(scored: Sequence[Scored], identifiers: bool) -> Table:
+    rows = [
+        [
+            each.name if identifiers else number,
+            each.thermograms,
+            each.label,
+            each.verdict.score,
+            each.verdict.label or f"Declined: {each.verdict.declined}",
+        ]
+        for number, each in enumerate(scored, 1)
+    ]
+    title = "The saved model's scores, which flatter any subject that it was trained on"
+    return Table(title, ["subject", "thermograms", "label", "score", "called"], rows)

@@ -1,0 +1,1 @@
+"""What is measured once there is a body mask."""

@@ -1,0 +1,1 @@
+"""Pictures and plots that the user draws on."""

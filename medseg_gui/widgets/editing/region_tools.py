@@ -1,0 +1,173 @@
+"""The drawing tools and the list of drawn regions, for any tab whose annotations have `regions`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+
+from PySide6.QtCore import QObject, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton
+
+from medseg_gui.core.figure import USER
+from medseg_gui.core.regions import Point, Region, Role
+from medseg_gui.widgets.editing import polygon_editor
+from medseg_gui.widgets.editing.picture_viewer import PictureViewer
+from medseg_gui.widgets.editing.polygon_editor import Shape
+from medseg_gui.widgets.parts import STRETCH, IconButton, column, holder, icon, label, row, tooltip
+from medseg_gui.widgets.view import Host
+
+
+@dataclass(frozen=True)
+class RegionKind:
+    title: str
+    help: str
+    icon: str
+    role: Role
+    inside: bool = True
+    colour: str = USER
+
+
+REFERENCE = RegionKind(
+    "Outline", "Draw your own outline, to compare with the automatic one.", "vector-polygon", "reference"
+)
+ADD = RegionKind("Add", "Draw an area to add to the mask.", "shape-polygon-plus", "correction")
+REMOVE = RegionKind("Remove", "Draw an area to remove from the mask.", "eraser", "correction", inside=False)
+
+
+class RegionTools(QObject):
+    """Put `toolbar` above the viewer and `side` in the view's side."""
+
+    def __init__(
+        self,
+        host: Host,
+        viewer: PictureViewer,
+        kinds: Sequence[RegionKind],
+        more: Sequence[RegionKind] = (),
+        more_title: str = "More",
+        frame: Callable[[], int] | None = None,
+        go_to: Callable[[int], object] = lambda frame: None,
+        title: str = "Regions",
+    ) -> None:
+        """`more` go in a menu. For a movie, `frame` gives the one on screen and `go_to` shows another."""
+        super().__init__(viewer)
+        self._host, self._viewer, self._editor, self._kinds = host, viewer, viewer.editor, [*kinds, *more]
+        self._frame, self._go_to = frame, go_to
+        self._regions: tuple[Region, ...] = ()
+        self._kind = kinds[0]
+        self.buttons = {kind.title: self._button(kind) for kind in kinds}
+        if more:
+            self.buttons[more_title] = self._menu_button(more_title, more)
+        fit = IconButton(
+            "fit-to-screen-outline", "Fit the picture to the window. The wheel zooms; dragging pans."
+        )
+        fit.clicked.connect(viewer.fit)
+        self.toolbar = holder(row(*self.buttons.values(), fit, spacing=2))
+        self.list = QListWidget()
+        self.list.setIconSize(QSize(16, 16))
+        self.list.setAccessibleName("Drawn regions")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(self._choose)
+        self.list.itemChanged.connect(self._rename)
+        self._delete = IconButton("delete-outline", "Remove the selected region (Delete)", colour="muted")
+        self._delete.clicked.connect(lambda: self._remove(self.list.currentRow()))
+        self._empty = label(
+            "Nothing drawn yet. Choose Outline above the picture to compare your own.", "muted", True
+        )
+        self.side = holder(
+            column(row(label(title, "heading"), STRETCH, self._delete), self._empty, self.list)
+        )
+        self._editor.drawn.connect(self._add)
+        self._editor.edited.connect(self._reshape)
+        self._editor.picked.connect(self.list.setCurrentRow)
+        self._editor.removed.connect(self._remove)
+        self._editor.drawing_ended.connect(self._release_buttons)
+
+    def show_regions(self, regions: tuple[Region, ...]) -> None:
+        before, self._regions = self._regions, regions
+        kinds = [self._kind_of(region) for region in regions]
+        self._editor.show_shapes(
+            [
+                Shape(r.points, k.colour, not r.inside, r.name * (r.role == "measure"))
+                for r, k in zip(regions, kinds, strict=True)
+            ]
+        )
+        self._empty.setVisible(not regions)
+        self._delete.setVisible(bool(regions))
+        if [replace(region, points=()) for region in before] == [
+            replace(region, points=()) for region in regions
+        ]:
+            return
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            for region, kind in zip(regions, kinds, strict=True):
+                item = QListWidgetItem(icon(kind.icon, kind.colour), region.name or kind.title)
+                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                where = f", drawn on frame {region.frame + 1}" if self._frame else ""
+                item.setToolTip(tooltip(f"{kind.title}{where}. Double-click to rename."))
+                self.list.addItem(item)
+            self.list.setCurrentRow(self._editor.selected)
+
+    def handle_key(self, event: QKeyEvent) -> bool:
+        return self._editor.handle_key(event)
+
+    def start(self, kind: RegionKind) -> None:
+        self._editor.stop_drawing()
+        self._kind = kind
+        self.buttons.get(kind.title, list(self.buttons.values())[-1]).setChecked(True)
+        self._viewer.setFocus()
+        self._editor.start_drawing()
+        self._host.point_at(polygon_editor.HINT)
+
+    def _button(self, kind: RegionKind) -> IconButton:
+        button = IconButton(kind.icon, f"{kind.help} {polygon_editor.HINT}", kind.title, checkable=True)
+        button.clicked.connect(lambda on: self.start(kind) if on else self._editor.stop_drawing())
+        return button
+
+    def _menu_button(self, title: str, kinds: Sequence[RegionKind]) -> IconButton:
+        button = IconButton(
+            kinds[0].icon, " ".join(kind.help for kind in kinds), f"{title} ▾", checkable=True
+        )
+        menu = QMenu(button)
+        for kind in kinds:
+            menu.addAction(icon(kind.icon, kind.colour), kind.title, partial(self.start, kind))
+        button.setMenu(menu)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return button
+
+    def _kind_of(self, region: Region) -> RegionKind:
+        fitting = (kind for kind in self._kinds if (kind.role, kind.inside) == (region.role, region.inside))
+        return next(fitting, self._kinds[0])
+
+    def _release_buttons(self) -> None:
+        for button in self.buttons.values():
+            button.setChecked(False)
+
+    def _add(self, points: tuple[Point, ...]) -> None:
+        taken = {region.name for region in self._regions}
+        name = next(name for number in count(1) if (name := f"{self._kind.title} {number}") not in taken)
+        region = Region(points, self._kind.role, self._kind.inside, name, self._frame() if self._frame else 0)
+        self._host.annotate(f"Draw {name}", {"regions": (*self._regions, region)})
+        self.list.setCurrentRow(len(self._regions) - 1)
+
+    def _reshape(self, index: int, points: tuple[Point, ...], gesture: object) -> None:
+        self._replace("Move a region", index, [replace(self._regions[index], points=points)], gesture)
+
+    def _rename(self, item: QListWidgetItem) -> None:
+        index = self.list.row(item)
+        self._replace("Rename a region", index, [replace(self._regions[index], name=item.text())])
+
+    def _remove(self, index: int) -> None:
+        if index >= 0:
+            self._editor.select(-1)
+            self._replace("Remove a region", index, [])
+
+    def _replace(self, text: str, index: int, regions: list[Region], gesture: object = None) -> None:
+        self._host.annotate(
+            text, {"regions": (*self._regions[:index], *regions, *self._regions[index + 1 :])}, gesture
+        )
+
+    def _choose(self, index: int) -> None:
+        self._editor.select(index)
+        if index >= 0 and self._regions[index].role == "reference":
+            self._go_to(self._regions[index].frame)

@@ -1,0 +1,113 @@
+"""Play, step and scrub through numbered frames."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from PySide6.QtCore import QElapsedTimer, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.widgets.forms.setting_controls import Slider
+from medseg_gui.widgets.parts import IconButton, label, row, tooltip
+
+
+class Timeline(QWidget):
+    moved = Signal(int)
+
+    def __init__(
+        self, speeds: Sequence[int] = (10, 30, 60, 120, 240, 500), usual: int = 60, noun: str = "frame"
+    ) -> None:
+        """Speeds are in frames per second; a negative one plays backwards."""
+        super().__init__()
+        self.stops: Array | None = None
+        """If set, stepping and playing visit only these frames, which ascend."""
+        self._noun = noun
+        self.play = IconButton("play", "Play or pause (Space)", checkable=True)
+        self.play.toggled.connect(self._set_playing)
+        back, forward = (
+            IconButton("chevron-left", f"Back one {noun} (←)"),
+            IconButton("chevron-right", f"Forward one {noun} (→)"),
+        )
+        back.clicked.connect(lambda: self.step(-1))
+        forward.clicked.connect(lambda: self.step(1))
+        self.slider = Slider()
+        self.slider.setAccessibleName(noun.title())
+        self.slider.valueChanged.connect(self._announce)
+        self._position = label()
+        self._position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.speed = QComboBox()
+        self.speed.setToolTip(tooltip("Playback speed. It does not affect the analysis."))
+        self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for speed in speeds:
+            self.speed.addItem(f"{abs(speed)} {noun}s/s" + " back" * (speed < 0), speed)
+        self.speed.setCurrentIndex(speeds.index(usual))
+        self.setLayout(row(self.play, back, forward, self.slider, self._position, self.speed, spacing=4))
+        self._clock, self._owed = QElapsedTimer(), 0.0
+        self._timer = QTimer(self, interval=4, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._advance)
+
+    @property
+    def frame(self) -> int:
+        return self.slider.value()
+
+    def set_frames(self, count: int) -> None:
+        self.slider.setRange(0, max(0, count - 1))
+        self.slider.setPageStep(max(1, count // 20))
+        self._position.setFixedWidth(
+            self.fontMetrics().horizontalAdvance(f"{self._noun} {count} / {count}") + 12
+        )
+        self._show_position()
+
+    def go_to(self, frame: int) -> None:
+        self.slider.setValue(frame)
+
+    def step(self, frames: int) -> None:
+        self.play.setChecked(False)
+        self.go_to(self._ahead(frames, wrap=False))
+
+    def handle_key(self, event: QKeyEvent) -> bool:
+        """Space plays; arrows step, by ten with Shift; Home and End go to the ends."""
+        stride = 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
+        steps = {
+            Qt.Key.Key_Left: -stride,
+            Qt.Key.Key_Right: stride,
+            Qt.Key.Key_Home: -self.frame,
+            Qt.Key.Key_End: self.slider.maximum(),
+        }
+        if event.key() == Qt.Key.Key_Space:
+            self.play.toggle()
+        elif event.key() in steps:
+            self.step(steps[Qt.Key(event.key())])
+        return event.key() in (Qt.Key.Key_Space, *steps)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.play.setChecked(False)
+
+    def _set_playing(self, playing: bool) -> None:
+        self.play.show_icon("pause" if playing else "play")
+        self._clock.start()
+        if playing:
+            self._timer.start()
+        else:
+            self._timer.stop()
+
+    def _advance(self) -> None:
+        """By the clock, so that a slow repaint skips frames and does not slow the movie."""
+        self._owed += self._clock.restart() / 1000 * self.speed.currentData()
+        frames = int(self._owed)
+        self._owed -= frames
+        if frames and not self.slider.isSliderDown():
+            self.go_to(self._ahead(frames, wrap=True))
+
+    def _ahead(self, steps: int, wrap: bool) -> int:
+        stops = range(self.slider.maximum() + 1) if self.stops is None or not len(self.stops) else self.stops
+        here = bisect_right(stops, self.frame) - 1 if steps > 0 else bisect_left(stops, self.frame)
+        return int(stops[(here + steps) % len(stops) if wrap else max(0, min(here + steps, len(stops) - 1))])
+
+    def _announce(self, frame: int) -> None:
+        self._show_position()
+        self.moved.emit(frame)
+
+    def _show_position(self) -> None:
+        self._position.setText(f"{self._noun} {self.frame + 1} / {self.slider.maximum() + 1}")

@@ -1,0 +1,1 @@
+"""Figures drawn for the screen, PNG, SVG and PDF."""
