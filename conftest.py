@@ -6,7 +6,11 @@ import sys
 import pytest
 
 from medseg_gui.core.errors import UserError
-from medseg_gui.shell import preflight
+from medseg_gui.core.process import configure_process
+
+configure_process()
+
+from medseg_gui.shell import preflight  # noqa: E402
 
 if sys.platform == "linux":
     os.environ["QT_QPA_PLATFORM"] = os.environ.get("MEDSEG_TEST_PLATFORM", "offscreen")

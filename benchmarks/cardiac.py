@@ -61,7 +61,9 @@ def _in_window(shown, name, path, method):
     if method == "auto":
         yield f"Drop, {name}", dropped
     else:
-        shown.until_shown(lambda: shown.tab.host.set_settings({"method": method}))
+        shown.until_shown(
+            lambda: shown.tab.host.set_settings(replace(shown.tab.host.settings, method=method))
+        )
     sliders = {
         "discount": (0.8, 0.6, 0.95),
         "window": (16, 4, 24),

@@ -105,7 +105,9 @@ class TimedWindow(MainWindow):
         return f"first answer {duration(first)}, all {duration(total)}, longest pause {pause}"
 
     def time_setting(self, name, values):
-        times = [self.until_shown(lambda v=value: self.tab.host.set_settings({name: v})) for value in values]
+        times = [
+            self.until_shown(lambda v=value: self.tab.host.change_settings({name: v})) for value in values
+        ]
         return f"median {duration(statistics.median(times))}, worst {duration(max(times))}"
 
 

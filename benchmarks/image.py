@@ -1,5 +1,7 @@
 """The Images tab on Berkeley's photographs, on medical pictures with masks, and on generated lesions."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import PIL.Image
@@ -48,7 +50,9 @@ def speed(folder):
             yield f"Drop, {name}", shown.time_drop(path)
             yield from _controls(shown, name, size)
             if name == "481 × 321":
-                shown.until_shown(lambda: shown.tab.host.set_settings({"method": "published"}))
+                shown.until_shown(
+                    lambda: shown.tab.host.set_settings(replace(shown.tab.host.settings, method="published"))
+                )
                 yield from _controls(shown, f"{name}, as published", size)
 
 

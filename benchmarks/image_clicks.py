@@ -23,7 +23,7 @@ def clicked(image, truth):
         add = bool(missed.max() >= extra.max())
         row, column = np.unravel_index((missed if add else extra).argmax(), truth.shape)
         strokes += (Stroke(((column + 0.5, row + 0.5),), add),)
-        result = analyse(image, Settings(), Annotations((Structure("", strokes),)), Progress())
+        result = analyse(image, Settings(), Annotations(objects=(Structure("", strokes),)), Progress())
         mask = united((result.objects[0].patch,), image.shape)
         scores.append(dice(mask, truth))
     return scores

@@ -96,7 +96,7 @@ def speed(folder):
                 yield f"Least strength, {name}", opened.time_setting("least_strength", (0.3, 0.5, 0.7, 0.2))
                 lasso = Lasso(("linear x", "linear y"), (False, False), ((50, 50), (90, 50), (70, 100)))
                 annotate = opened.tab.host.annotate
-                yield f"Lasso, {name}", duration(opened.until_shown(lambda: annotate("", {"lasso": lasso})))  # noqa: B023
+                yield f"Lasso, {name}", duration(opened.until_shown(lambda: annotate("", Annotations(lasso))))  # noqa: B023
             opened.tab.host.close_source(0)
             driving.settle(opened)
         for name in ("1,000,000 × 20", "5,000 × 500"):

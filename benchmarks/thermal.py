@@ -13,8 +13,8 @@ from skimage.filters import threshold_otsu
 
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.agreement import dice
-from medseg_gui.core.batch import Batch
 from medseg_gui.core.progress import Progress
+from medseg_gui.core.runner import Runner
 from medseg_gui.core.study import Source, Study
 from medseg_gui.modalities.thermal import MODALITY
 from medseg_gui.modalities.thermal.automatic.body import find_body
@@ -28,6 +28,7 @@ from medseg_gui.modalities.thermal.cohort.validation import (
     shuffled_aucs,
     train,
 )
+from medseg_gui.modalities.thermal.engine import COMBINER
 from medseg_gui.modalities.thermal.example.synthetic import Infant
 from medseg_gui.modalities.thermal.published import lbp, segmentation
 from medseg_gui.modalities.thermal.report.content import write_temperatures
@@ -81,7 +82,7 @@ def _slider(shown):
     canvas.scene().sigPrepareForPaint.connect(lambda: painted.append(analyser.result))
     for threshold in np.arange(29, 35, 0.2).tolist():
         start = time.perf_counter()
-        shown.tab.host.set_settings({"threshold": threshold})
+        shown.tab.host.set_settings(replace(shown.tab.host.settings, threshold=threshold))
         driving.wait_until(lambda: analyser.result and painted and painted[-1] is analyser.result)
         times.append(time.perf_counter() - start)
         driving.settle(shown)
@@ -181,7 +182,7 @@ def _cohort(folder):
     yield "AUC, default from one foot", f"{result['single_thermogram_auc']:.3f}"
     settings = Settings(method="published", labels=TABLE)
     study = Study(settings, Annotations(), tuple(map(Source.at, sorted(MODALITY.expand(TABLE)))))
-    cohort = gather([each.analysed for each in Batch(MODALITY, study).analyse_all(Progress())], settings)
+    cohort = gather(Runner(MODALITY, study).condense_all(COMBINER, Progress())[0], settings)
     default, classes = cohort.recipe(Settings()), (cohort.subjects, cohort.positive)
     areas = [
         auc(held_out_scores(default, cohort.features(default), *classes, Progress(), seed), cohort.positive)

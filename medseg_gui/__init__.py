@@ -1,11 +1,7 @@
-"""MedSeg: automatic analysis of medical recordings, with the user's own answer beside it."""
+"""MedSeg: automatic analysis of medical recordings, with the user's own answer beside it.
 
-import os
+Each tab is a module for scripts: `from medseg_gui import cardiac`, and likewise `cytometry`, `table`,
+`image`, `thermal` and `capsule`.
+"""
 
-__version__ = "0.1.0"
-
-# Jobs and batches already use the cores. On a busy machine BLAS's own threads make small products
-# several times slower, and they can only be turned off before NumPy loads.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# PySide would build each class on first use, and can crash if a job and the window do so at once.
-os.environ.setdefault("PYSIDE6_OPTION_LAZY", "0")
+__version__ = "0.2.0"

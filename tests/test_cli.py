@@ -58,10 +58,12 @@ def test_many_files_get_a_folder_and_a_row_each_despite_a_bad_one(movie, tmp_pat
     np.save(twin, np.load(movie)[:100])
     bad.write_bytes(movie.read_bytes()[:999])
     assert main(["cardiac", str(movie), str(bad), str(twin), "--out", str(tmp_path / "out")]) == 1
-    rows = list(csv.DictReader((tmp_path / "out" / "summary.csv").read_text(encoding="utf-8").splitlines()))
-    assert [row["sample"] for row in rows] == ["heart", "'=bad", "heart-2"]
+    rows = list(
+        csv.DictReader((tmp_path / "out" / "summary.csv").read_text(encoding="utf-8-sig").splitlines())
+    )
+    assert [row["sample"] for row in rows] == [f"{tmp_path.name}-heart", "'=bad", "other-heart"]
     assert [bool(row["error"]) for row in rows] == [False, True, False]
-    assert (tmp_path / "out" / "heart-2" / "masks.tif").exists()
+    assert (tmp_path / "out" / "other-heart" / "masks.tif").exists()
     assert len(capsys.readouterr().err.splitlines()) == 1
 
 

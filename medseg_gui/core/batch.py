@@ -1,29 +1,30 @@
-"""Every source of a study analysed and written out, for the command line and the window alike."""
+"""Every source of a study written out: one to the folder itself, several to a folder each with an index."""
 
 import hashlib
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from medseg_gui import __version__
-from medseg_gui.core.contract import Analysed, Modality
+from medseg_gui.core import export_folder
+from medseg_gui.core.contract import Analysed
 from medseg_gui.core.errors import explain
-from medseg_gui.core.export import PdfWriter, refuse_overwriting, to_json, with_record, write_report
-from medseg_gui.core.files import fingerprint, replacing
+from medseg_gui.core.export import writers_of
+from medseg_gui.core.fingerprints import fingerprint
+from medseg_gui.core.labels import folder_names, without_file_names
+from medseg_gui.core.parallel import in_parallel
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.report import Report, ReportOptions, Summary, Table
-from medseg_gui.core.settings import files_in
-from medseg_gui.core.stages import release
-from medseg_gui.core.study import Source, Study
+from medseg_gui.core.report import Report, Summary, Table
+from medseg_gui.core.runner import Runner
+from medseg_gui.core.store import path_as_text
+from medseg_gui.core.study import Source
 
-_RECEIPT = ".finished.json"
-
-Value = TypeVar("Value")
+INDEX = "summary.csv"
 
 
 @dataclass(frozen=True)
@@ -34,195 +35,169 @@ class Outcome:
     summary: Summary | None = None
     values: Any = None
     error: str = ""
-    analysed: Analysed | None = None
+    """It names the file, so it is for the screen."""
+    analysed: Analysed[Any, Any, Any] | None = None
 
 
 @dataclass(frozen=True)
-class _Receipt:
-    """Left in a finished source's folder, so that an interrupted batch can resume."""
-
-    inputs: str
-    files: list[str]
-    summary: Summary
+class BatchResult:
+    outcomes: Sequence[Outcome]
+    index: Table
+    combined: Report | None
+    """The report on several sources together, for a modality that has one."""
 
 
 @dataclass(frozen=True)
 class Batch:
-    modality: Modality
-    study: Study
-    folder: Path | None = None
-    pdf: PdfWriter | None = None
-    identifiers: bool = False
+    runner: Runner[Any, Any]
+    folder: Path | None
 
-    def run(self, progress: Progress) -> list[Outcome]:
-        """One source is written to the folder itself, several to a folder each beside `summary.csv`."""
-        sources = self.study.sources
+    def run(self, progress: Progress) -> BatchResult:
+        sources = self.runner.study.sources
         if len(sources) == 1:
-            return [self._attempt(sources[0], self.folder, progress)]
-        names = dict(zip((source.path for source in sources), unique_names(sources), strict=True))
-        outcomes = _in_parallel(
-            lambda source, part: self._attempt(
-                source, self.folder and self.folder / names[source.path], part
-            ),
-            sources,
-            progress,
-        )
+            outcomes = [self._attempt(sources[0], self.folder, progress)]
+            return BatchResult(outcomes, self._index(outcomes), None)
         if self.folder:
-            refuse_overwriting(self.folder / "summary.csv", self._inputs())
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with replacing(self.folder / "summary.csv") as temporary:
-                summary_table(outcomes).write(temporary)
-        return outcomes
+            together = self.runner.options.certain_files if self.runner.modality.engine.combiner else []
+            export_folder.check_folder(self.folder, [INDEX, *together], self.runner.input_files)
 
-    def analyse_all(self, progress: Progress) -> list[Outcome]:
-        """Only what `combine` needs: nothing is reported or written."""
+        def attempt(source: Source, part: Progress) -> Outcome:
+            return self._attempt(source, self.folder and self.folder / self.folders[source.path], part)
 
-        def analyse(source: Source, part: Progress) -> Outcome:
-            try:
-                with self._analysis(source, part) as (_, result):
-                    summary = self.modality.engine.summarise(result)
-                    return Outcome(source, summary, analysed=self._condensed(source, result))
-            except Exception as error:
-                return Outcome(source, error=explain(error))
-
-        return _in_parallel(analyse, self.study.sources, progress)
-
-    def combine(self, outcomes: Sequence[Outcome], progress: Progress) -> Any:
-        combine = self.modality.engine.combine
-        analysed = [outcome.analysed for outcome in outcomes if outcome.analysed]
-        return combine(analysed, self.study.settings, progress) if combine and analysed else None
-
-    def conclude(self, outcomes: Sequence[Outcome], progress: Progress) -> Report | None:
-        """Write the report on several sources together, for a modality that has one."""
-        report_combined = self.modality.engine.report_combined
-        combined = self.combine(outcomes, progress) if report_combined and len(outcomes) > 1 else None
-        if report_combined is None or combined is None:
-            return None
-        label = f"{len(outcomes)} files"
-        return self.publish(report_combined(combined, self.options(label)), label, progress)
-
-    def options(self, label: str) -> ReportOptions:
-        return ReportOptions(label, self.identifiers, illustrated=self.pdf is not None)
-
-    def publish(self, report: Report, label: str, progress: Progress) -> Report:
-        """Record and write a report on the study as a whole."""
-        sources = [source for source in self.study.sources if source.path.exists()]
-        report = with_record(report, self.modality, sources, self.study.settings, self.options(label))
+        outcomes = in_parallel(attempt, sources, self.runner.size, progress)
+        result = BatchResult(outcomes, self._index(outcomes), self._combined(outcomes, progress))
         if self.folder:
-            write_report(report, self.folder, self.pdf, self._inputs(), progress)
-        return report
+            self._withdraw_renamed(self.folder, outcomes, progress)
+            combined = writers_of(result.combined, self.runner.options.pdf) if result.combined else {}
+            writers = {INDEX: result.index.write, **combined}
+            export_folder.write_export(self.folder, writers, self.runner.input_files, progress)
+        return result
 
-    def export(self, source: Source, data: Any, folder: Path | None, progress: Progress) -> Outcome:
-        """Analyse data that is already loaded, and write its report."""
-        engine, inputs = self.modality.engine, self.study.inputs(source)
-        result = engine.analyse(data, inputs.settings, inputs.annotations, progress.part(0, 0.8))
-        options = self.options(source.label)
-        report = engine.report(data, result, options)
-        report = with_record(report, self.modality, [source], inputs.settings, options)
-        if folder:
-            write_report(report, folder, self.pdf, self._inputs(), progress.part(0.8, 1))
-            if folder != self.folder:
-                files = [*report.files, *["report.pdf"] * bool(self.pdf)]
-                (folder / _RECEIPT).write_bytes(to_json(_Receipt(self._key(source), files, report.summary)))
-        return Outcome(source, report.summary, report.values, analysed=self._condensed(source, result))
+    @cached_property
+    def folders(self) -> dict[Path, str]:
+        """The user's index: each source's label, or until it has one its file's stem."""
+        sources = self.runner.study.sources
+        names = folder_names([source.label or self.runner.names[source.path] for source in sources])
+        return {source.path: name for source, name in zip(sources, names, strict=True)}
+
+    def failure(self, outcome: Outcome) -> dict[str, str]:
+        """What stands for `result.json` where a source has none."""
+        error = without_file_names(outcome.error, self.runner.stand_ins([outcome.source]))
+        return {"label": self.runner.label(outcome.source), "error": error}
 
     def _attempt(self, source: Source, folder: Path | None, progress: Progress) -> Outcome:
+        runner, is_one_of_many = self.runner, folder != self.folder
+        stamps, report = runner.stamps([source]), None
         try:
-            if folder and folder != self.folder and (earlier := self._finished(source, folder, progress)):
+            run = self._run_key(source) if is_one_of_many else ""
+            if folder and run and (earlier := self._finished(source, folder, run, progress)):
                 return earlier
-            with self._loaded(source, progress.part(0, 0.2)) as data:
-                return self.export(source, data, folder, progress.part(0.2, 1))
+            with runner.loaded(source, progress.part(0, 0.2)) as data:
+                result = runner.analyse(source, data, progress.part(0.2, 0.85))
+                report = runner.report(source, data, result)
+                if folder:
+                    runner.write(report, folder, stamps, progress.part(0.85, 1), source, run)
+                else:
+                    runner.refuse_changes(stamps)
+                return Outcome(source, report.summary, report.values, "", self._condensed(source, result))
         except Exception as error:
+            if folder and report is None:
+                with suppress(OSError):
+                    self._withdraw_outdated(source, folder, progress)
             return Outcome(source, error=explain(error))
 
-    def _finished(self, source: Source, folder: Path, progress: Progress) -> Outcome | None:
-        with suppress(OSError, msgspec.MsgspecError):
-            receipt = msgspec.json.decode((folder / _RECEIPT).read_bytes(), type=_Receipt)
-            if receipt.inputs == self._key(source) and all((folder / f).exists() for f in receipt.files):
-                values = msgspec.json.decode((folder / "result.json").read_bytes())
-                if not self.modality.engine.combine:
-                    return Outcome(source, receipt.summary, values)
-                with self._analysis(source, progress) as (_, result):
-                    return Outcome(source, receipt.summary, values, analysed=self._condensed(source, result))
-        (folder / _RECEIPT).unlink(missing_ok=True)
+    def _withdraw_outdated(self, source: Source, folder: Path, progress: Progress) -> None:
+        """A report must not stand for a file that can no longer be analysed. A mistyped name costs none."""
+        earlier = export_folder.manifest_of(folder)
+        if folder != self.folder:
+            outdated = bool(earlier.run)
+        else:
+            is_same_file = earlier.place == export_folder.place_of(source.path)
+            outdated = is_same_file and earlier.sha256 != self.runner.modality.fingerprint(source.path)
+        if outdated:
+            export_folder.withdraw_export(folder, progress)
+
+    def _withdraw_renamed(self, root: Path, outcomes: Sequence[Outcome], progress: Progress) -> None:
+        """An earlier batch's folders for these same sources, under names that they no longer have."""
+        places = {export_folder.place_of(each.source.path) for each in outcomes if not each.error}
+        in_use = {name.casefold() for name in self.folders.values()}
+        for folder in root.glob("*/"):
+            earlier = export_folder.manifest_of(folder)
+            if earlier.run and earlier.place in places and folder.name.casefold() not in in_use:
+                export_folder.withdraw_export(folder, progress)
+
+    def _finished(self, source: Source, folder: Path, run: str, progress: Progress) -> Outcome | None:
+        earlier = export_folder.manifest_of(folder)
+        if earlier.run != run or not export_folder.is_whole(folder, earlier):
+            return None
+        outcome = Outcome(source, earlier.summary, msgspec.json.decode((folder / "result.json").read_bytes()))
+        if not self.runner.modality.engine.combiner:
+            return outcome
+        with self.runner.loaded(source, progress) as data:
+            return replace(
+                outcome, analysed=self._condensed(source, self.runner.analyse(source, data, progress))
+            )
+
+    def _run_key(self, source: Source) -> str:
+        runner, inputs = self.runner, self.runner.study.inputs(source)
+        if not source.path.exists():
+            return ""
+        hashes = [runner.modality.fingerprint(source.path), *map(fingerprint, inputs.settings.files())]
+        options = runner.report_options(runner.label(source)), runner.options.letterhead
+        parts = [__version__, hashes, runner.worked_on.get(source.path, hashes[0]), inputs, options]
+        return hashlib.sha256(msgspec.json.encode(parts, enc_hook=path_as_text)).hexdigest()
+
+    def _condensed(self, source: Source, result: Any) -> Analysed[Any, Any, Any] | None:
+        combiner = self.runner.modality.engine.combiner
+        if combiner and len(self.runner.study.sources) > 1:
+            return self.runner.condensed(source, result, combiner)
         return None
 
-    def _key(self, source: Source) -> str:
-        inputs = self.study.inputs(source)
-        hashes = [fingerprint(source.path, self.modality.companions(source.path))]
-        hashes += map(fingerprint, files_in(inputs.settings))
-        parts = [__version__, hashes, inputs.settings, inputs.annotations, self.options(source.label)]
-        return hashlib.sha256(msgspec.json.encode(parts, enc_hook=str)).hexdigest()
+    def _combined(self, outcomes: Sequence[Outcome], progress: Progress) -> Report | None:
+        runner, combiner = self.runner, self.runner.modality.engine.combiner
+        analysed = [outcome.analysed for outcome in outcomes if outcome.analysed]
+        if not (combiner and analysed):
+            return None
+        label = f"{len(outcomes)} files"
+        whole = combiner.combine(analysed, runner.study.settings, progress)
+        return runner.recorded(combiner.report(whole, runner.report_options(label)), label)
 
-    def _condensed(self, source: Source, result: Any) -> Analysed | None:
-        engine = self.modality.engine
-        return (
-            Analysed(source, self.study.inputs(source), engine.condense(result)) if engine.combine else None
+    def _index(self, outcomes: Sequence[Outcome]) -> Table:
+        cells = [_cells(outcome.summary or Summary(())) for outcome in outcomes]
+        columns = list(dict.fromkeys(column for row in cells for column in row))
+        rows = [
+            [
+                self.folders[outcome.source.path],
+                self.runner.code(outcome.source),
+                *(row.get(column) for column in columns),
+                _warnings(outcome.summary or Summary(())),
+                self.failure(outcome)["error"] if outcome.source.label else outcome.error,
+            ]
+            for outcome, row in zip(outcomes, cells, strict=True)
+        ]
+        return Table("Summary", ["sample", "code", *columns, "warnings", "error"], rows)
+
+
+def inputs_among(paths: Sequence[Path], output: Path | None) -> list[Path]:
+    """Without what an earlier run into `output` wrote, which a folder or a pattern would take in."""
+    if output is None or len(paths) == 1:
+        return list(paths)
+    output = output.resolve()
+
+    def is_output(path: Path) -> bool:
+        return (path == output and path.is_dir()) or (
+            output in path.parents and export_folder.is_exported(path)
         )
 
-    def _inputs(self) -> set[Path]:
-        return {source.path for source in self.study.sources} | self.study.setting_files()
-
-    @contextmanager
-    def _loaded(self, source: Source, progress: Progress) -> Iterator[Any]:
-        data = self.modality.load(source.path, progress)
-        try:
-            yield data
-        finally:
-            release(data)
-
-    @contextmanager
-    def _analysis(self, source: Source, progress: Progress) -> Iterator[tuple[Any, Any]]:
-        inputs = self.study.inputs(source)
-        with self._loaded(source, progress) as data:
-            yield data, self.modality.engine.analyse(data, inputs.settings, inputs.annotations, progress)
+    return [path for path in paths if not is_output(path.resolve())] or list(paths)
 
 
-def unique_names(sources: Sequence[Source]) -> list[str]:
-    """A folder name for each source: its file's stem, numbered where stems clash in any letter case."""
-    taken: dict[str, str] = {}
-    for source in sources:
-        stem = name = Source.at(source.path).label
-        number = 1
-        while name.casefold() in taken:
-            number += 1
-            name = f"{stem}-{number}"
-        taken[name.casefold()] = name
-    return list(taken.values())
+def _cells(summary: Summary) -> dict[str, Any]:
+    return {
+        f"{metric.label} ({metric.unit})" if metric.unit else metric.label: metric.value
+        for metric in (*summary.metrics, *summary.agreement)
+    }
 
 
-def summary_table(outcomes: Sequence[Outcome]) -> Table:
-    cells = [
-        {
-            f"{metric.label} ({metric.unit})" if metric.unit else metric.label: metric.value
-            for metric in ([*outcome.summary.metrics, *outcome.summary.agreement] if outcome.summary else [])
-        }
-        for outcome in outcomes
-    ]
-    columns = list(dict.fromkeys(column for row in cells for column in row))
-    names = unique_names([outcome.source for outcome in outcomes])
-    rows = [
-        [name, *(row.get(column) for column in columns), _warnings(outcome), outcome.error]
-        for name, outcome, row in zip(names, outcomes, cells, strict=True)
-    ]
-    return Table("Summary", ["sample", *columns, "warnings", "error"], rows)
-
-
-def _warnings(outcome: Outcome) -> str:
-    notices = outcome.summary.notices if outcome.summary else ()
-    return " ".join(notice.text for notice in notices if notice.level != "info")
-
-
-def _in_parallel(
-    work: Callable[[Source, Progress], Value], sources: Sequence[Source], progress: Progress
-) -> list[Value]:
-    import joblib  # Slow to import, and most runs have one file.
-
-    warnings.filterwarnings("ignore", ".*tasks.*", UserWarning, "joblib")  # It warns of every Cancel.
-    silent = replace(progress, on_update=None, on_partial=None, focus=None)
-    jobs = (joblib.delayed(work)(source, silent) for source in sources)
-    results: list[Value] = []
-    for result in joblib.Parallel(n_jobs=-1, backend="threading", return_as="generator")(jobs):
-        results.append(result)
-        progress.update(len(results) / len(sources), f"{len(results)} of {len(sources)} files")
-    return results
+def _warnings(summary: Summary) -> str:
+    return " ".join(notice.text for notice in summary.notices if notice.level != "info")

@@ -1,18 +1,26 @@
-"""What a modality gives the window and the command line."""
+"""What a modality gives the window, the command line and scripts."""
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
+from medseg_gui import __version__
 from medseg_gui.core.errors import UserError
-from medseg_gui.core.files import natural_order
+from medseg_gui.core.files import Stamp, natural_order, stamp
+from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.core.folders import user_folder
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Report, ReportOptions, Summary
-from medseg_gui.core.study import Inputs, Source, Study
+from medseg_gui.core.store import Migration
+from medseg_gui.core.study import AnnotationsT, Inputs, SettingsT, Source, Study
+
+DataT = TypeVar("DataT")
+ResultT = TypeVar("ResultT")
+PartT = TypeVar("PartT")
+WholeT = TypeVar("WholeT")
 
 
 class Fit(IntEnum):
@@ -28,53 +36,71 @@ class Fit(IntEnum):
 
 
 @dataclass(frozen=True)
-class Example:
+class Example(Generic[SettingsT, AnnotationsT]):
     """Generated files, with settings and annotations that hold for these files alone."""
 
     paths: Sequence[Path]
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    annotations: Mapping[Path, Mapping[str, Any]] = field(default_factory=dict)
+    settings: SettingsT | None = None
+    annotations: Mapping[Path, AnnotationsT] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Analysed:
-    """One source's result, as `combine` receives it."""
+class Analysed(Generic[SettingsT, AnnotationsT, PartT]):
+    """One source's condensed result, as `combine` receives it."""
 
     source: Source
-    inputs: Inputs
-    result: Any
+    label: str
+    inputs: Inputs[SettingsT, AnnotationsT]
+    result: PartT
 
 
 @dataclass(frozen=True)
-class ExtraCommand:
-    """An extra job on the command line: `medseg TAB [INPUT…] --flag VALUE…`."""
+class Combiner(Generic[SettingsT, AnnotationsT, ResultT, PartT, WholeT]):
+    """Makes one thing of several sources' results: a cohort, a worklist, a course."""
+
+    condense: Callable[[ResultT], PartT]
+    """The part of a result that `combine` needs, so that many files fit in memory."""
+    combine: Callable[[Sequence[Analysed[SettingsT, AnnotationsT, PartT]], SettingsT, Progress], WholeT]
+    report: Callable[[WholeT, ReportOptions], Report]
+
+
+@dataclass(frozen=True)
+class ExtraCommand(Generic[SettingsT, AnnotationsT]):
+    """An extra job on the command line: `medseg TAB [INPUT…] --flag [VALUE…]`."""
 
     flag: str
     metavar: str
     help: str
-    run: Callable[[list[str], Study, ReportOptions, Progress], Report]
+    run: Callable[[list[str], Study[SettingsT, AnnotationsT], ReportOptions, Progress], Report]
     """Gets the flag's values, and the inputs and options as a study."""
     nargs: int | str = 1
+    """As argparse counts them; 0 for a flag that stands alone."""
 
 
 @dataclass(frozen=True)
-class Engine:
+class Listing:
+    """A table that names sources. Opening it opens them, with the table as the value of a setting."""
+
+    table: Path
+    setting: str
+    read: Callable[[], list[Path]]
+
+
+@dataclass(frozen=True)
+class Engine(Generic[DataT, SettingsT, AnnotationsT, ResultT]):
     """The heavy half of a modality: `ENGINE` in its `engine.py`, imported on first use."""
 
-    load: Callable[[Path, Progress], Any]
-    analyse: Callable[[Any, Any, Any, Progress], Any]
-    summarise: Callable[[Any], Summary]
+    load: Callable[[Path, Progress], DataT]
+    analyse: Callable[[DataT, SettingsT, AnnotationsT, Progress], ResultT]
+    summarise: Callable[[ResultT], Summary]
     """The answer to a result, partial or final, in a few numbers. It runs on the GUI thread."""
-    report: Callable[[Any, Any, ReportOptions], Report]
-    write_example: Callable[[Path], Example]
-    combine: Callable[[Sequence[Analysed], Any, Progress], Any] | None = None
-    report_combined: Callable[[Any, ReportOptions], Report] | None = None
-    condense: Callable[[Any], Any] = lambda result: result
-    """The part of a result that `combine` needs, so that many files fit in memory."""
+    report: Callable[[DataT, ResultT, ReportOptions], Report]
+    write_example: Callable[[Path], Example[SettingsT, AnnotationsT]]
+    combiner: Combiner[SettingsT, AnnotationsT, ResultT, Any, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Modality:
+class Modality(Generic[SettingsT, AnnotationsT]):
     """The light half: `MODALITY` in the package's `__init__.py`, imported before the window shows."""
 
     name: str
@@ -84,32 +110,38 @@ class Modality:
     opens: str
     patterns: str
     recognise: Callable[[Path], Fit]
-    settings: type
-    annotations: type
-    commands: tuple[ExtraCommand, ...] = ()
+    settings: type[SettingsT]
+    annotations: type[AnnotationsT]
+    commands: tuple[ExtraCommand[SettingsT, AnnotationsT], ...] = ()
     companions: Callable[[Path], list[Path]] = lambda path: []
     """Other files that belong to a source, and so to its hash."""
     attaches: Callable[[Path], str | None] = lambda path: None
     """The file setting that a dropped file is meant for, if any: gates, say."""
-    index: Callable[[Path], Path | None] = lambda path: None
-    """The table of sources that a path is, or that a folder holds. It must also attach."""
-    listed: Callable[[Path], list[Path]] = lambda table: []
-    """The sources that such a table names."""
-    paste_suffix: str | None = None
-    """If set, pasted text is saved under this suffix and opened."""
+    listing: Callable[[Path], Listing | None] = lambda path: None
+    """The table of sources that a path is, or that a folder holds."""
+    migrations: Mapping[int, Migration] = field(default_factory=dict)
+    """For a workspace format, the step that turns the JSON of this tab's study into the next format's."""
 
     @property
-    def engine(self) -> Engine:
-        engine: Engine = importlib.import_module(f"{self.package}.engine").ENGINE
+    def engine(self) -> Engine[Any, SettingsT, AnnotationsT, Any]:
+        engine: Engine[Any, SettingsT, AnnotationsT, Any] = importlib.import_module(
+            f"{self.package}.engine"
+        ).ENGINE
         return engine
 
-    def empty_study(self) -> Study:
+    def empty_study(self) -> Study[SettingsT, AnnotationsT]:
         return Study(self.settings(), self.annotations())
+
+    def stamp(self, path: Path) -> Stamp:
+        return stamp(path, self.companions(path)) if path.exists() else None
+
+    def fingerprint(self, path: Path) -> str:
+        return fingerprint(path, self.companions(path))
 
     def expand(self, path: Path) -> list[Path]:
         """A folder that is not itself one source stands for the sources in it."""
-        if table := self.index(path):
-            return self.listed(table)
+        if listing := self.listing(path):
+            return listing.read()
         if not path.is_dir() or self.recognise(path) >= Fit.POSSIBLE:
             return [path]
         found: list[Path] = []
@@ -128,15 +160,27 @@ class Modality:
         return self.engine.load(path, progress)
 
     def example_sources(self, folder: Path | None = None) -> list[Source]:
-        folder = folder or user_folder("examples", self.name)
+        folder = folder or user_folder("examples", __version__, self.name)
         folder.mkdir(parents=True, exist_ok=True)
         example = self.engine.write_example(folder)
         return [
             replace(
                 Source.at(path),
                 synthetic=True,
-                settings=example.settings,
-                annotations=example.annotations.get(path, {}),
+                settings=_departures(example.settings),
+                annotations=_departures(example.annotations.get(path)),
             )
             for path in example.paths
         ]
+
+
+AnyModality = Modality[Any, Any]
+AnyStudy = Study[Any, Any]
+
+
+def _departures(values: object) -> dict[str, Any]:
+    """The fields that differ from their defaults."""
+    if values is None:
+        return {}
+    defaults = type(values)()
+    return {name: value for name, value in vars(values).items() if value != getattr(defaults, name)}

@@ -1,5 +1,6 @@
 """The one exception that users can cause, and the words for every other."""
 
+import os
 import time
 import traceback
 from collections.abc import Iterator
@@ -11,10 +12,21 @@ from medseg_gui.core.folders import user_folder
 
 
 class UserError(Exception):
-    """A problem with the input. Its text names the file, the cause and the way out."""
+    """A problem with the input. Its text names the file, the cause and the way out.
+
+    A setting is named by its label in curly quotes, “Frame rate”; the command line adds its option.
+    """
 
     def __init__(self, message: str, path: Path | None = None) -> None:
-        super().__init__(f"{path.name}: {message}" if path else message)
+        super().__init__(readable(f"{path.name}: {message}" if path else message))
+
+
+class SourceChanged(UserError):
+    """A file is no longer what was read from it."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__("the file changed while it was in use. Analyse it again.", path)
+        self.path = path
 
 
 class Cancelled(BaseException):
@@ -34,6 +46,11 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         ) from error
 
 
+def readable(text: str) -> str:
+    """Text that can be shown and stored, even from a file's name in another system's encoding."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def explain(error: Exception) -> str:
     """One line for the user. Anything that is our fault is also logged."""
     if isinstance(error, UserError):
@@ -41,8 +58,13 @@ def explain(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "There is not enough memory. Close other files or programs and try again."
     if isinstance(error, OSError) and error.strerror:
-        name = f"{Path(str(error.filename)).name}: " if error.filename else ""
-        return f"{name}{error.strerror}. Check the location, its permissions and its free space."
+        name = f"{readable(Path(os.fsdecode(error.filename)).name)}: " if error.filename else ""
+        advice = (
+            "Close any program that has it open, and check its permissions."
+            if isinstance(error, PermissionError)
+            else "Check the location, its permissions and its free space."
+        )
+        return f"{name}{error.strerror}. {advice}"
     log = user_folder() / "errors.log"
     with suppress(OSError), log.open("a", encoding="utf-8") as stream:
         stream.write(_log_entry(error))

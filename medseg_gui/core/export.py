@@ -1,54 +1,91 @@
-"""A result made into a report with its provenance, and written to a folder."""
+"""A report with its provenance, and the files that it becomes."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from medseg_gui import __version__
-from medseg_gui.core.contract import Modality
-from medseg_gui.core.errors import UserError
-from medseg_gui.core.files import fingerprint, replacing
-from medseg_gui.core.progress import Progress
-from medseg_gui.core.report import DISCLAIMER, Notice, Report, ReportOptions
-from medseg_gui.core.settings import settings_of
-from medseg_gui.core.study import Source
+from medseg_gui.core.export_folder import Writers
+from medseg_gui.core.fingerprints import fingerprint
+from medseg_gui.core.labels import without_file_names
+from medseg_gui.core.report import DISCLAIMER, Notice, Report
+from medseg_gui.core.settings import TabSettings, settings_of
 
 PdfWriter = Callable[[Report, Path], None]
 
 SYNTHETIC = Notice("Synthetic example: MedSeg generated this data. It is not a real recording.")
 
 
-def with_record(
-    report: Report, modality: Modality, sources: Sequence[Source], settings: Any, options: ReportOptions
-) -> Report:
-    """Add what is needed to repeat the analysis. Files are named by hash, as their names name patients."""
-    hashes = [fingerprint(source.path, modality.companions(source.path)) for source in sources]
-    used = [each for each in settings_of(modality.settings) if each.matters(settings)]
+@dataclass(frozen=True)
+class ExportOptions:
+    pdf: PdfWriter | None = None
+    identifiers: bool = False
+    """Whether names and record numbers from inside a file may appear. It implies `file_names`."""
+    file_names: bool = False
+    """Whether a sample without a label is called by its file's name, and not by its code."""
+    letterhead: str = ""
+
+    @property
+    def names_files(self) -> bool:
+        return self.file_names or self.identifiers
+
+    @property
+    def certain_files(self) -> list[str]:
+        """Those that every export has, whatever its result."""
+        return ["result.json", "report.pdf"] if self.pdf else ["result.json"]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What is needed to repeat an analysis. Files are known by hash, as their names name patients."""
+
+    tab: str
+    label: str
+    hashes: Sequence[str]
+    settings: TabSettings
+    synthetic: bool
+    notices: Sequence[Notice]
+    stand_ins: Mapping[Path, str]
+    """What each file is called wherever a notice names it."""
+
+
+def with_record(report: Report, origin: Provenance) -> Report:
+    settings, hashes = origin.settings, origin.hashes
+    used = [each for each in settings_of(type(settings)) if each.matters(settings)]
     values = {each.name: getattr(settings, each.name) for each in used}
     values = {k: f"SHA-256 {fingerprint(v)}" if isinstance(v, Path) else v for k, v in values.items()}
-    synthetic = any(source.synthetic for source in sources)
-    record = [("Sample", options.label), ("MedSeg version", __version__)]
+    record = [("Sample", origin.label), ("MedSeg version", __version__)]
     if len(hashes) == 1:
         record.append(("Input SHA-256", hashes[0]))
     elif hashes:
         record.append(("Inputs", f"{len(hashes)} files, with their hashes in result.json"))
     record += [(each.label, each.describe(values[each.name])) for each in used]
-    notices = [SYNTHETIC] * synthetic + list(report.summary.notices)
+
+    def nameless(notice: Notice) -> Notice:
+        return replace(notice, text=without_file_names(notice.text, origin.stand_ins))
+
+    about_data = [SYNTHETIC] if origin.synthetic else []
+    notices = list(map(nameless, [*about_data, *origin.notices, *report.summary.notices]))
     provenance = {
-        "tab": modality.name,
-        "label": options.label,
+        "tab": origin.tab,
+        "label": origin.label,
         "sha256": hashes[0] if len(hashes) == 1 else hashes,
         "version": __version__,
-        "synthetic": synthetic,
+        "synthetic": origin.synthetic,
         "settings": values,
         "notices": [notice.text for notice in notices],
         "disclaimer": DISCLAIMER,
     }
-    summary = replace(report.summary, notices=notices)
-    return replace(report, summary=summary, values={**report.values, **provenance}, record=record)
+    return replace(
+        report,
+        summary=replace(report.summary, notices=notices),
+        blocks=[nameless(block) if isinstance(block, Notice) else block for block in report.blocks],
+        values={**report.values, **provenance},
+        record=record,
+    )
 
 
 def to_json(value: Any) -> bytes:
@@ -56,25 +93,10 @@ def to_json(value: Any) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value, enc_hook=lambda array: array.tolist())) + b"\n"
 
 
-def write_report(
-    report: Report, folder: Path, pdf: PdfWriter | None, inputs: Collection[Path], progress: Progress
-) -> None:
-    """Write the tab's files, `report.pdf` if there is a writer for it, and last `result.json`."""
-    writers = dict(report.files)
+def writers_of(report: Report, pdf: PdfWriter | None) -> Writers:
+    """The tab's files, `report.pdf` if there is a writer for it, and last `result.json`."""
+    writers = {**report.files, **{f"{name}.csv": table.write for name, table in report.tables.items()}}
     if pdf:
         writers["report.pdf"] = lambda path: pdf(report, path)
     writers["result.json"] = lambda path: path.write_bytes(to_json(report.values))
-    for name in writers:
-        refuse_overwriting(folder / name, inputs)
-    folder.mkdir(parents=True, exist_ok=True)
-    # An earlier export's result must not stand beside these files, even if this one is interrupted.
-    for name in ("result.json", "report.pdf"):
-        (folder / name).unlink(missing_ok=True)
-    for name in progress.each(list(writers), "Writing files"):
-        with replacing(folder / name) as temporary:
-            writers[name](temporary)
-
-
-def refuse_overwriting(target: Path, inputs: Collection[Path]) -> None:
-    if target.resolve() in inputs:
-        raise UserError("this is one of the inputs, and would be overwritten. Choose another place.", target)
+    return writers

@@ -25,6 +25,13 @@ class Region:
     """The frame of a movie that it was drawn on."""
 
 
+@dataclass(frozen=True)
+class Drawings:
+    """The base of the annotations of every tab in which regions are drawn."""
+
+    regions: tuple[Region, ...] = ()
+
+
 def rasterise(points: Iterable[Point], shape: tuple[int, ...]) -> Array:
     """The pixels whose centres lie inside a polygon, by the even-odd rule."""
     height, width = shape[:2]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import Figure
 
 DISCLAIMER = "For research use. MedSeg is not a certified medical device."
@@ -66,6 +67,7 @@ class Summary:
 @dataclass(frozen=True)
 class ReportOptions:
     label: str
+    """What the sample is called in everything that travels. A file's name never is."""
     identifiers: bool = False
     """Whether names and record numbers from inside the file may appear."""
     illustrated: bool = True
@@ -81,8 +83,14 @@ class Report:
     """The content of `result.json`."""
     files: Mapping[str, Callable[[Path], object]] = field(default_factory=dict)
     """Each file's name, with the function that writes it to a given path."""
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    """Each is written as NAME.csv, and is one of a script's `.tables`."""
+    arrays: Mapping[str, Callable[[], Array]] = field(default_factory=dict)
+    """A script's `.arrays`, each made when it is asked for."""
     record: Sequence[tuple[str, str]] = ()
     """Label, input hash, version and settings. Filled in on export."""
+    letterhead: str = ""
+    """The laboratory's name and address, above the first page. Filled in on export."""
 
 
 def format_cell(value: Any, digits: int = 2) -> str:
@@ -94,7 +102,8 @@ def format_cell(value: Any, digits: int = 2) -> str:
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as stream:
+    # Without the byte-order mark, Excel reads the file in the system's own code page.
+    with path.open("w", newline="", encoding="utf-8-sig") as stream:
         writer = csv.writer(stream)
         writer.writerow(map(spreadsheet_cell, columns))
         writer.writerows(map(spreadsheet_cell, row) for row in rows)

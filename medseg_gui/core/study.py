@@ -4,9 +4,15 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from medseg_gui.core.settings import files_in, settings_of
+from medseg_gui.core.settings import TabSettings, settings_of
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+SettingsT = TypeVar("SettingsT", bound=TabSettings)
+AnnotationsT = TypeVar("AnnotationsT", bound="DataclassInstance")
 
 SHARED = {"shared": True}
 """Metadata for an annotations field that holds for every source, such as a gate tree."""
@@ -15,40 +21,48 @@ SHARED = {"shared": True}
 @dataclass(frozen=True)
 class Source:
     path: Path
-    label: str
+    label: str = ""
+    """The label that the user gave, if any. `core/labels.py` says what stands for it otherwise."""
     synthetic: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """The fields in which this source departs from the study's settings."""
+    """The fields in which this source departs from the study's settings. Read them by `Study.inputs`."""
     annotations: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def at(cls, path: Path) -> "Source":
-        path = path.resolve()
-        return cls(path, path.name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem)
+        return cls(path.resolve())
+
+    @property
+    def is_worked_on(self) -> bool:
+        return bool(self.label or self.settings or self.annotations)
 
 
 @dataclass(frozen=True)
-class Inputs:
+class Inputs(Generic[SettingsT, AnnotationsT]):
     """Everything that one result depends on. A result is current while its inputs equal the study's."""
 
     path: Path
-    settings: Any
-    annotations: Any
+    settings: SettingsT
+    annotations: AnnotationsT
 
 
 @dataclass(frozen=True)
-class Study:
-    settings: Any
-    annotations: Any
+class Study(Generic[SettingsT, AnnotationsT]):
+    settings: SettingsT
+    annotations: AnnotationsT
     sources: tuple[Source, ...] = ()
     current: int = field(default=0, compare=False)
     """The source on screen. Looking at another one is not an edit."""
+    closed: tuple[Source, ...] = ()
+    """Sources that were closed with work on them, which opening them again brings back."""
 
     @property
     def source(self) -> Source | None:
         return self.sources[self.current] if self.sources else None
 
-    def inputs(self, source: Source) -> Inputs:
+    def inputs(self, source: Source | None = None) -> Inputs[SettingsT, AnnotationsT]:
+        """Of a source, or of the current one."""
+        source = source or self.sources[self.current]
         return Inputs(
             source.path,
             replace(self.settings, **source.settings),
@@ -57,50 +71,85 @@ class Study:
 
     def setting_files(self) -> set[Path]:
         every = [self.settings, *(self.inputs(source).settings for source in self.sources)]
-        return {path for settings in every for path in files_in(settings)}
+        return {path for settings in every for path in settings.files()}
 
-    def adding(self, sources: Iterable[Source]) -> "Study":
+    def files(self) -> set[Path]:
+        return {source.path for source in self.sources} | self.setting_files()
+
+    def only(self, sources: Iterable[Source]) -> Self:
+        """The same settings and annotations, over these sources."""
+        return replace(self, sources=tuple(sources), current=0, closed=())
+
+    def adding(self, sources: Iterable[Source]) -> Self:
         """With these sources too, showing the first. One that is already open is kept as it is."""
         added = list(sources)
         by_path = {source.path: source for source in self.sources}
         for source in added:
             by_path.setdefault(source.path, source)
-        return replace(self, sources=tuple(by_path.values()), current=list(by_path).index(added[0].path))
+        return replace(
+            self,
+            sources=tuple(by_path.values()),
+            current=list(by_path).index(added[0].path),
+            closed=tuple(source for source in self.closed if source.path not in by_path),
+        )
 
-    def closing(self, index: int) -> "Study":
-        sources = self.sources[:index] + self.sources[index + 1 :]
-        current = self.current - (index < self.current)
-        return replace(self, sources=sources, current=max(0, min(current, len(sources) - 1)))
+    def closing(self, index: int) -> Self:
+        source, sources = self.sources[index], self.sources[:index] + self.sources[index + 1 :]
+        holds_shared_work = not sources and self.annotations != type(self.annotations)()
+        closed = (*self.closed, source) if source.is_worked_on or holds_shared_work else self.closed
+        current = max(0, min(self.current - (index < self.current), len(sources) - 1))
+        return replace(self, sources=sources, current=current, closed=closed)
 
-    def with_source(self, index: int, **changes: Any) -> "Study":
-        changed = replace(self.sources[index], **changes)
-        return replace(self, sources=(*self.sources[:index], changed, *self.sources[index + 1 :]))
+    def with_label(self, label: str, index: int | None = None) -> Self:
+        index = self.current if index is None else index
+        return self._with_source(index, replace(self.sources[index], label=label.strip()))
 
-    def with_settings(self, changes: Mapping[str, Any], this_file_only: bool = False) -> "Study":
-        """Change the shared settings, except those that are the current source's own."""
-        own = {each.name for each in settings_of(type(self.settings)) if each.own}  # type: ignore[arg-type]
-        own |= set(changes if this_file_only else self.sources[self.current].settings)
-        return self._split("settings", changes, own, self.current)
+    def with_settings(
+        self, settings: SettingsT, this_file_only: bool = False, index: int | None = None
+    ) -> Self:
+        """Give a source, by default the current one, these settings. What is not its own changes for all."""
+        index = self.current if index is None else index
+        source = self.sources[index]
+        changes = _changed(self.inputs(source).settings, settings)
+        own = {each.name for each in settings_of(type(settings)) if each.own}
+        own |= set(changes if this_file_only else source.settings)
+        shared, overrides = _split(self.settings, source.settings, changes, own)
+        return replace(self, settings=shared)._with_source(index, replace(source, settings=overrides))
 
-    def with_annotations(self, changes: Mapping[str, Any], index: int | None = None) -> "Study":
-        """Change the annotations of the current source, or of the one at `index`."""
-        own = {each.name for each in dataclasses.fields(self.annotations) if not each.metadata.get("shared")}
-        return self._split("annotations", changes, own, self.current if index is None else index)
+    def with_annotations(self, annotations: AnnotationsT, index: int | None = None) -> Self:
+        """Give a source, by default the current one, these annotations. Shared fields change for all."""
+        index = self.current if index is None else index
+        source = self.sources[index]
+        changes = _changed(self.inputs(source).annotations, annotations)
+        own = {each.name for each in dataclasses.fields(annotations) if not each.metadata.get("shared")}
+        shared, overrides = _split(self.annotations, source.annotations, changes, own)
+        return replace(self, annotations=shared)._with_source(index, replace(source, annotations=overrides))
 
-    def relinked(self, moves: Mapping[Path, Path]) -> "Study":
+    def relinked(self, moves: Mapping[Path, Path]) -> Self:
         """With sources and setting files at their new places."""
 
         def moved(values: Mapping[str, Any]) -> dict[str, Any]:
             return {k: moves.get(v, v) if isinstance(v, Path) else v for k, v in values.items()}
 
-        sources = tuple(
-            replace(source, path=moves.get(source.path, source.path), settings=moved(source.settings))
-            for source in self.sources
-        )
-        return replace(self, settings=replace(self.settings, **moved(vars(self.settings))), sources=sources)
+        def followed(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+            return tuple(
+                replace(s, path=moves.get(s.path, s.path), settings=moved(s.settings)) for s in sources
+            )
 
-    def _split(self, part: str, changes: Mapping[str, Any], own: set[str], index: int) -> "Study":
-        shared = replace(getattr(self, part), **{k: v for k, v in changes.items() if k not in own})
-        overrides = {**getattr(self.sources[index], part), **{k: v for k, v in changes.items() if k in own}}
-        overrides = {k: v for k, v in overrides.items() if v != getattr(shared, k)}
-        return replace(self, **{part: shared}).with_source(index, **{part: overrides})
+        settings = replace(self.settings, **moved(vars(self.settings)))
+        return replace(self, settings=settings, sources=followed(self.sources), closed=followed(self.closed))
+
+    def _with_source(self, index: int, source: Source) -> Self:
+        return replace(self, sources=(*self.sources[:index], source, *self.sources[index + 1 :]))
+
+
+def _changed(before: object, after: object) -> dict[str, Any]:
+    return {name: value for name, value in vars(after).items() if value != getattr(before, name)}
+
+
+def _split(
+    shared: AnnotationsT, overrides: Mapping[str, Any], changes: Mapping[str, Any], own: set[str]
+) -> tuple[AnnotationsT, dict[str, Any]]:
+    shared = replace(shared, **{name: value for name, value in changes.items() if name not in own})
+    overrides = {**overrides, **{name: value for name, value in changes.items() if name in own}}
+    return shared, {name: value for name, value in overrides.items() if value != getattr(shared, name)}

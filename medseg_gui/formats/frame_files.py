@@ -16,7 +16,6 @@ from medseg_gui.formats.sniff import PICTURE_SUFFIXES, names_in, numbered_frames
 MAX_FRAME_BYTES = 256 * 2**20
 
 # OpenCV would print its own complaints beside our one clear line.
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
 def decode_picture(content: bytes, path: Path) -> Array:

@@ -17,8 +17,14 @@ _MAX_BYTES = 4 * 2**30
 _MAX_TEXT_BYTES = 200 * 2**20
 
 
-def read_mask(path: Path, shape: tuple[int, ...]) -> Array:
-    """Boolean (pages, height, width) for pictures of `shape`. Zero is background."""
+def read_mask(path: Path, shape: tuple[int, ...], frames: int = 1) -> Array:
+    """Boolean (1 or `frames`, height, width), for a source with that many pictures of `shape`.
+
+    Zero is background. A movie's mask has one page, or one for each frame. A single picture's may have
+    several, one for each object say, and they are taken together.
+    """
+    if not path.is_file():
+        raise UserError("there is no such mask. Check the name, or find where it has moved.", path)
     values = _read_values(path)
     if values.shape[-3:-1] == shape[:2] and values.shape[-1] in (3, 4) and values.shape[-2:] != shape[:2]:
         values = values[..., :3].max(axis=-1)
@@ -27,7 +33,10 @@ def read_mask(path: Path, shape: tuple[int, ...]) -> Array:
         raise UserError(f"the mask is {found} pixels, but the picture is {shape[1]} × {shape[0]}.", path)
     # JPEG leaves a faint halo of small values around every edge.
     mask: Array = values > (values.max() / 2 if kind_of(path) == "jpeg" else 0)
-    return mask.reshape(-1, *shape[:2])
+    pages = mask.reshape(-1, *shape[:2])
+    if frames > 1 and len(pages) not in (1, frames):
+        raise UserError(f"it has {len(pages)} pages. Give one, or one for each of the {frames} frames.", path)
+    return pages if frames > 1 else np.asarray(pages.any(axis=0, keepdims=True))
 
 
 def _read_values(path: Path) -> Array:

@@ -1,6 +1,5 @@
 """TIFF files with one page or many."""
 
-import logging
 from pathlib import Path
 
 import cv2
@@ -10,8 +9,6 @@ import tifffile
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError, reading
 from medseg_gui.core.progress import Progress
-
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # Damage is reported by us, once.
 
 
 def read_pages(path: Path, max_bytes: int, progress: Progress) -> Array:

@@ -1,6 +1,5 @@
 """Video files, decoded from start to end."""
 
-import os
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,8 +9,6 @@ import cv2
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.formats.sniff import VIDEO_KINDS, kind_of
-
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg would print beside our one clear line.
 
 
 def open_capture(path: Path, threads: int = 0) -> cv2.VideoCapture:

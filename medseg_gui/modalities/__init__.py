@@ -1,9 +1,9 @@
 """One folder for each tab, and the list of them."""
 
-from medseg_gui.core.contract import Modality
+from medseg_gui.core.contract import AnyModality
 from medseg_gui.modalities import capsule, cardiac, cytometry, images, tables, thermal
 
-MODALITIES: tuple[Modality, ...] = (
+MODALITIES: tuple[AnyModality, ...] = (
     cardiac.MODALITY,
     cytometry.MODALITY,
     tables.MODALITY,

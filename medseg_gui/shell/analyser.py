@@ -4,23 +4,25 @@ import importlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Generic
 
 from PySide6.QtCore import QObject, Signal
 
 from medseg_gui.core import workspace
-from medseg_gui.core.contract import Modality
+from medseg_gui.core.contract import DataT, Engine, Modality, ResultT
 from medseg_gui.core.errors import UserError, explain
-from medseg_gui.core.files import stamp_or_none
+from medseg_gui.core.files import Stamp, stamp
+from medseg_gui.core.labels import stem_of
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.settings import files_in
-from medseg_gui.core.study import Inputs, Source, Study
+from medseg_gui.core.runner import Stamps
+from medseg_gui.core.study import AnnotationsT, Inputs, SettingsT, Source, Study
 from medseg_gui.shell.document import Document
-from medseg_gui.shell.loaded import LoadedSources
+from medseg_gui.shell.loaded import Loaded, LoadedSources
+from medseg_gui.shell.watcher import Watcher
 from medseg_gui.widgets.jobs import Job, Jobs
 
 
-class Analyser(QObject):
+class Analyser(QObject, Generic[DataT, SettingsT, AnnotationsT, ResultT]):
     data_changed = Signal(object)
     inputs_changed = Signal(object)
     result_changed = Signal(object, bool)
@@ -30,28 +32,39 @@ class Analyser(QObject):
     refused = Signal(str)
     """A file could not be opened, and was not added."""
 
-    def __init__(self, modality: Modality, document: Document, jobs: Jobs, parent: QObject) -> None:
+    def __init__(
+        self, modality: Modality[SettingsT, AnnotationsT], document: Document, jobs: Jobs, parent: QObject
+    ) -> None:
         super().__init__(parent)
         self.modality, self._document, self._jobs = modality, document, jobs
-        self.data: Any = None
-        self.result: Any = None
+        self.watcher = Watcher(modality, document, jobs, self)
+        self.data: DataT | None = None
+        self.result: ResultT | None = None
         """The final result for the study as it is now, or None."""
-        self.on_screen: Callable[[], Any] = lambda: None
-        self._loaded = LoadedSources()
+        self.stamps: dict[Path, Stamp] = {}
+        """The files behind what is on screen, as they were when they were read."""
+        self.on_screen: Callable[[], object] = lambda: None
+        self._loaded = LoadedSources[DataT]()
         self._loading: Path | None = None
         self._requested: object = None
         self._openings = 0
         jobs.idle.connect(self._loaded.close_dropped)
+        self.watcher.changed.connect(self._reload)
 
     @property
-    def study(self) -> Study:
+    def study(self) -> Study[SettingsT, AnnotationsT]:
         return self._document.studies[self.modality.name]
+
+    @property
+    def engine(self) -> Engine[DataT, SettingsT, AnnotationsT, ResultT]:
+        return self.modality.engine
 
     def open(self, find: Callable[[], Sequence[Source]], opened: Callable[[], object] = lambda: None) -> None:
         """Add sources once one of them has loaded, so that a bad file changes nothing."""
+        study, hashes = self.study, dict(self._document.hashes)
 
-        def work(progress: Progress) -> tuple[Sequence[Source], list[str], tuple[object, Any]]:
-            sources = find()
+        def work(progress: Progress) -> tuple[Sequence[Source], list[str], Loaded[DataT]]:
+            sources = workspace.with_earlier_work(find(), self.modality, study, hashes)
             errors: list[str] = []
             for index, source in enumerate(sources):
                 try:
@@ -60,10 +73,12 @@ class Analyser(QObject):
                     errors.append(explain(error))
             raise UserError(_first_of(errors))
 
-        def done(outcome: tuple[Sequence[Source], list[str], tuple[object, Any]]) -> None:
+        def done(outcome: tuple[Sequence[Source], list[str], Loaded[DataT]]) -> None:
             sources, errors, loaded = outcome
-            self._loaded.put(sources[0].path, *loaded)
-            text = f"Open {sources[0].label}" if len(sources) == 1 else f"Open {len(sources)} files"
+            self._loaded.put(sources[0].path, loaded)
+            self._document.forget_hashes(source.path for source in sources if source not in study.closed)
+            name = sources[0].label or stem_of(sources[0].path)
+            text = f"Open {name}" if len(sources) == 1 else f"Open {len(sources)} files"
             self._document.edit(self.modality.name, text, self.study.adding(sources))
             opened()
             if errors:
@@ -81,13 +96,15 @@ class Analyser(QObject):
         study = self.study
         self._loaded.keep_only({source.path for source in study.sources})
         source = study.source
-        data = self._loaded.get(source.path) if source else None
+        if source and not source.path.is_dir():  # A folder takes too long to look at on every edit.
+            self._loaded.drop_if_changed(source.path, self.modality.stamp(source.path))
+        loaded = self._loaded.get(source.path) if source else None
+        data = loaded.data if loaded else None
         if data is not self.data:
-            self.data, self.result, self._requested = data, None, None
+            self.data, self.result, self._requested, self.stamps = data, None, None, {}
             self._cancel("analyse")
             self.data_changed.emit(data)
-            self._check_hashes()
-        if source and data is None:
+        if source and loaded is None:
             self._start_loading(source.path)
         else:
             self._loading = None
@@ -95,16 +112,22 @@ class Analyser(QObject):
         if source:
             inputs = study.inputs(source)
             self.inputs_changed.emit(inputs)
-            if data is not None:
-                self._start_analysis(inputs)
+            if loaded:
+                self._start_analysis(loaded, inputs)
+        self.watcher.follow(study)
         if not self._jobs.busy:
             self._loaded.close_dropped()
 
-    def _load(self, path: Path, progress: Progress) -> tuple[object, Any]:
-        read_at = stamp_or_none(path)
+    def _reload(self, now: Stamps) -> None:
+        dropped = [self._loaded.drop_if_changed(path, stamp) for path, stamp in now.items()]
+        if any(dropped) or self.watcher.generation:
+            self.refresh()
+
+    def _load(self, path: Path, progress: Progress) -> Loaded[DataT]:
+        read_at = self.modality.stamp(path)
         data = self.modality.load(path, progress)
         self._import_libraries()
-        return read_at, data
+        return Loaded(data, read_at)
 
     def _import_libraries(self) -> None:
         """In a job, so that the window does not wait for them."""
@@ -112,10 +135,11 @@ class Analyser(QObject):
             importlib.import_module(name)
 
     def _start_loading(self, path: Path) -> None:
-        def done(loaded: tuple[object, Any]) -> None:
+        def done(loaded: Loaded[DataT]) -> None:
             self._loading = None
-            self._loaded.put(path, *loaded)
+            self._loaded.put(path, loaded)
             self.refresh()
+            self.watcher.look()
 
         if path != self._loading:
             self._loading = path
@@ -123,17 +147,17 @@ class Analyser(QObject):
                 "load", Job("Opening", partial(self._load, path), done, self._fail, stopped=self._stop)
             )
 
-    def _start_analysis(self, inputs: Inputs) -> None:
-        request = inputs, [stamp_or_none(path) for path in files_in(inputs.settings)]
-        if request == self._requested:
+    def _start_analysis(self, loaded: Loaded[DataT], inputs: Inputs[SettingsT, AnnotationsT]) -> None:
+        self.stamps = {path: stamp(path) for path in inputs.settings.files()} | {inputs.path: loaded.stamp}
+        if (inputs, self.stamps) == self._requested:
             return
-        self._requested, self.result = request, None
-        work = partial(self.modality.engine.analyse, self.data, inputs.settings, inputs.annotations)
+        self._requested, self.result = (inputs, self.stamps), None
+        work = partial(self.engine.analyse, loaded.data, inputs.settings, inputs.annotations)
 
-        def unfinished(result: Any) -> None:
+        def unfinished(result: ResultT) -> None:
             self.result_changed.emit(result, False)
 
-        def done(result: Any) -> None:
+        def done(result: ResultT) -> None:
             self.result = result
             self.result_changed.emit(result, True)
 
@@ -148,21 +172,6 @@ class Analyser(QObject):
 
     def _stop(self) -> None:
         self._fail("Cancelled, so there is no result.")
-
-    def _check_hashes(self) -> None:
-        study = self.study
-        if self.data is None or study.source is None:
-            return
-
-        def done(hashes: dict[Path, str]) -> None:
-            for sentence in workspace.changes(self._document.hashes, hashes):
-                self.warned.emit(sentence)
-            self._document.hashes.update(hashes)
-
-        shown = Study(study.settings, study.annotations, (study.source,))
-        self._submit(
-            "hash", Job("", lambda _: workspace.current_hashes(self.modality, shown), done, self.warned.emit)
-        )
 
     def _submit(self, lane: str, job: Job) -> None:
         self._jobs.submit(f"{self.modality.name}/{lane}", job)

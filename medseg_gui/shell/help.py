@@ -1,4 +1,4 @@
-"""The manual's pages and the About box."""
+"""The manual's pages, the list of keys and the About box."""
 
 from typing import Any
 
@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
 
 from medseg_gui import __version__
 from medseg_gui.core.folders import shipped
-from medseg_gui.core.report import DISCLAIMER
+from medseg_gui.core.report import DISCLAIMER, Table
+from medseg_gui.widgets.commands import all_commands
+from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import column
 
 _PICTURE_WIDTH = 820
@@ -32,10 +34,23 @@ def show_page(parent: QWidget, name: str) -> None:
     browser = _Browser()
     browser.document().setDocumentMargin(20)
     browser.setSource(QUrl.fromLocalFile(shipped("docs") / f"{name}.md"))
+    _show(parent, browser)
+
+
+def show_keys(parent: QWidget) -> None:
+    rows = [
+        (where, command.text.replace("&", "").removesuffix("…"), ",  ".join(command.keys))
+        for where, command in all_commands()
+        if command.keys
+    ]
+    _show(parent, TableView(Table("Keys", ("Where", "What", "Keys"), rows)))
+
+
+def _show(parent: QWidget, page: QWidget) -> None:
     dialog = QDialog(parent)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle("MedSeg help")
-    dialog.setLayout(column(browser))
+    dialog.setLayout(column(page))
     dialog.resize(_PICTURE_WIDTH + 70, 660)
     dialog.show()
 

@@ -1,82 +1,91 @@
-"""The menu bar and its shortcuts."""
+"""The menu bar, from the table of commands and what the window does for each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QUndoStack
+from PySide6.QtWidgets import QMenu, QMenuBar
 
-from medseg_gui.shell.help import show_about, show_page
+from medseg_gui.shell.preferences import Preferences
 from medseg_gui.widgets import theme
+from medseg_gui.widgets.commands import Command, Menu
 
-if TYPE_CHECKING:
-    from medseg_gui.shell.window import MainWindow
-
-
-def add_menus(window: "MainWindow") -> None:
-    bar = window.menuBar()
-    _fill_file(bar.addMenu("&File"), window)
-    _fill_edit(bar.addMenu("&Edit"), window)
-    _fill_view(bar.addMenu("&View"), window)
-    menu = bar.addMenu("&Help")
-    _add(menu, "This &tab", lambda: show_page(window, window.tab.modality.name), "F1")
-    _add(menu, "The &window and its keys", partial(show_page, window, "window"))
-    _add(menu, "&About MedSeg", partial(show_about, window))
+Action = Callable[[], object]
+Entries = Sequence[tuple[str, Action]]
 
 
-def _fill_file(menu: QMenu, window: "MainWindow") -> None:
-    _add(menu, "&New workspace", window.saving.start_new, "Ctrl+N")
-    _add(menu, "&Open…", window.choose_files, "Ctrl+O")
-    _add(menu, "Open a &folder…", window.choose_folder, "Ctrl+Shift+O")
-    recent = menu.addMenu("Open &recent")
-    recent.aboutToShow.connect(partial(_fill_recent, recent, window))
-    _add(menu, "&Try the example", lambda: window.tab.open_example())
-    _add(menu, "&Close file", lambda: window.tab.host.close_source(window.tab.host.study.current), "Ctrl+W")
-    menu.addSeparator()
-    _add(menu, "&Save workspace", window.saving.save, "Ctrl+S")
-    _add(menu, "Save workspace &as…", partial(window.saving.save, True), "Ctrl+Shift+S")
-    _add(menu, "&Export report…", lambda: window.tab.host.export_report(), "Ctrl+E")
-    _add(menu, "A&pply to a folder…", window.choose_batch, "Ctrl+B")
-    menu.addSeparator()
-    _add(menu, "&Quit", window.close, "Ctrl+Q")
+@dataclass(frozen=True)
+class MenuActions:
+    commands: Mapping[Command, Action]
+    tabs: Entries
+    recent: Callable[[], Entries]
+    closed: Callable[[], Entries]
+    """These two are asked each time that their menus open."""
 
 
-def _fill_recent(menu: QMenu, window: "MainWindow") -> None:
+def add_menus(bar: QMenuBar, actions: MenuActions, history: QUndoStack, preferences: Preferences) -> None:
+    def add(menu: QMenu, *commands: Command) -> None:
+        for command in commands:
+            _add(menu, command.text, actions.commands[command], command.keys)
+        menu.addSeparator()
+
+    file = bar.addMenu("&File")
+    add(file, Menu.NEW, Menu.OPEN, Menu.OPEN_FOLDER, Menu.EXAMPLE)
+    for title, entries in (("Open &recent", actions.recent), ("Reopen a close&d file", actions.closed)):
+        submenu = file.addMenu(title)
+        submenu.aboutToShow.connect(partial(_refill, submenu, entries))
+    add(file, Menu.CLOSE)
+    add(file, Menu.SAVE, Menu.SAVE_AS)
+    add(file, Menu.EXPORT, Menu.PRINT, Menu.APPLY_TO_FOLDER)
+    add(file, Menu.QUIT)
+
+    edit = bar.addMenu("&Edit")
+    for command, create in ((Menu.UNDO, history.createUndoAction), (Menu.REDO, history.createRedoAction)):
+        action = create(bar, f"{command.text}:")
+        action.setShortcuts([QKeySequence(key) for key in command.keys])
+        edit.addAction(action)
+    add(edit, Menu.PASTE)
+    add(edit, Menu.LABEL_TABLE)
+    by_name = _add(
+        edit, "Label samples by &file name", lambda: preferences.use_file_names(by_name.isChecked())
+    )
+    by_name.setCheckable(True)
+    edit.aboutToShow.connect(lambda: by_name.setChecked(preferences.file_names))
+    add(edit, Menu.LETTERHEAD)
+
+    view = bar.addMenu("&View")
+    for key, (title, show) in zip(Menu.SHOW_TAB.keys, actions.tabs, strict=False):
+        _add(view, title, show, [key])
+    view.addSeparator()
+    _add_themes(view, preferences)
+
+    add(bar.addMenu("&Help"), Menu.TAB_HELP, Menu.WINDOW_HELP, Menu.KEYS, Menu.ABOUT)
+
+
+def _refill(menu: QMenu, entries: Callable[[], Entries]) -> None:
     menu.clear()
-    for path in window.preferences.recent:
-        _add(menu, path.name.replace("&", "&&"), partial(window.open_paths, [path]))
-    menu.addSeparator()
-    _add(menu, "Clear this list", partial(setattr, window.preferences, "recent", []))
+    for text, action in entries():
+        _add(menu, text.replace("&", "&&"), action)
+    if menu.isEmpty():
+        menu.addAction("None").setEnabled(False)
 
 
-def _fill_edit(menu: QMenu, window: "MainWindow") -> None:
-    history = window.document.history
-    undo, redo = history.createUndoAction(window, "&Undo:"), history.createRedoAction(window, "&Redo:")
-    undo.setShortcut(QKeySequence("Ctrl+Z"))
-    redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
-    menu.addActions([undo, redo])
-    _add(menu, "&Paste", window.paste, "Ctrl+V")
-
-
-def _fill_view(menu: QMenu, window: "MainWindow") -> None:
+def _add_themes(menu: QMenu, preferences: Preferences) -> None:
     def choose(name: str) -> None:
-        window.preferences.theme = name
+        preferences.theme = name
         theme.apply(name)
 
-    for number, (name, tab) in enumerate(window.tabs.items(), 1):
-        _add(menu, tab.modality.title, partial(window.show_tab, name), f"Ctrl+{number}")
-    menu.addSeparator()
     group = QActionGroup(menu)
     for name in theme.THEMES:
         action = _add(menu, f"&{name.title()} theme", partial(choose, name))
         action.setCheckable(True)
-        action.setChecked(name == window.preferences.theme)
+        action.setChecked(name == preferences.theme)
         group.addAction(action)
 
 
-def _add(menu: QMenu, text: str, chosen: Callable[[], object], shortcut: str = "") -> QAction:
+def _add(menu: QMenu, text: str, chosen: Action, keys: Sequence[str] = ()) -> QAction:
     action = menu.addAction(text)
-    action.setShortcut(QKeySequence(shortcut))
+    action.setShortcuts([QKeySequence(key) for key in keys])
     action.triggered.connect(lambda: chosen())
     return action

@@ -5,6 +5,7 @@ import os
 import sys
 
 from medseg_gui.core.errors import UserError
+from medseg_gui.core.export import PdfWriter
 
 _BASE = {
     "libEGL.so.1": "libegl1",
@@ -39,6 +40,15 @@ def check_drawing() -> None:
     """For reports, which Qt draws without a display."""
     if sys.platform == "linux":
         _require(_BASE)
+
+
+def offscreen_pdf_writer() -> PdfWriter:
+    """For the command line and scripts. Call it on the main thread."""
+    check_drawing()
+    from medseg_gui.widgets import pdf
+
+    pdf.start_offscreen()
+    return pdf.write_pdf
 
 
 def check_window() -> None:

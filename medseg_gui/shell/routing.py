@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from medseg_gui.core.contract import Fit, Modality
+from medseg_gui.core.contract import AnyModality, Fit, Listing
 from medseg_gui.core.errors import UserError
 from medseg_gui.formats.sniff import some_names_in
 
@@ -15,18 +15,18 @@ _SAMPLED = 20
 
 @dataclass
 class Routes:
-    opened: dict[Modality, list[Path]] = field(default_factory=dict)
-    attached: list[tuple[Modality, str, Path]] = field(default_factory=list)
+    opened: dict[AnyModality, list[Path]] = field(default_factory=dict)
+    attached: list[tuple[AnyModality, str, Path]] = field(default_factory=list)
     """Files that are the value of a setting, with its name."""
-    others: dict[Modality, list[Path]] = field(default_factory=dict)
+    others: dict[AnyModality, list[Path]] = field(default_factory=dict)
     """Tabs that could have taken some of the files too."""
     unknown: list[Path] = field(default_factory=list)
 
 
 def route(
     paths: Sequence[Path],
-    modalities: Sequence[Modality],
-    current: Modality,
+    modalities: Sequence[AnyModality],
+    current: AnyModality,
     has_source: bool,
     chosen_tab: bool = True,
 ) -> Routes:
@@ -36,9 +36,9 @@ def route(
     """
     routes, attachable = Routes(), []
     for path in paths:
-        if indexed := _indexed(path, modalities, current):
-            routes.opened.setdefault(indexed[0], []).append(path)
-            routes.attached.append(indexed)
+        if listed := _listed(path, modalities, current):
+            routes.opened.setdefault(listed[0], []).append(path)
+            routes.attached.append(listed)
             continue
         as_a_whole = {modality: modality.recognise(path) for modality in modalities}
         fits = {modality: _fit(modality, path, as_a_whole[modality]) for modality in modalities}
@@ -65,26 +65,26 @@ def route(
     return routes
 
 
-def _indexed(
-    path: Path, modalities: Sequence[Modality], current: Modality
-) -> tuple[Modality, str, Path] | None:
+def _listed(
+    path: Path, modalities: Sequence[AnyModality], current: AnyModality
+) -> tuple[AnyModality, str, Path] | None:
     """A table of sources opens them, unless it is dropped alone on a tab that opens tables."""
     for modality in (current, *modalities):
-        table = modality.index(path)
-        if table and (modality is current or _lists_own_files(modality, table, path, current)):
-            return modality, modality.attaches(table) or "", table
+        listing = modality.listing(path)
+        if listing and (modality is current or _lists_own_files(modality, listing, path, current)):
+            return modality, listing.setting, listing.table
     return None
 
 
-def _lists_own_files(modality: Modality, table: Path, dropped: Path, current: Modality) -> bool:
+def _lists_own_files(modality: AnyModality, listing: Listing, dropped: Path, current: AnyModality) -> bool:
     with suppress(UserError, OSError):
         if dropped.is_dir() or current.recognise(dropped) < Fit.POSSIBLE:
-            return any(modality.recognise(file) > Fit.LIKELY for file in modality.listed(table)[:_SAMPLED])
+            return any(modality.recognise(file) > Fit.LIKELY for file in listing.read()[:_SAMPLED])
     return False
 
 
-def _fit(modality: Modality, path: Path, whole: Fit) -> Fit:
-    if modality.index(path):
+def _fit(modality: AnyModality, path: Path, whole: Fit) -> Fit:
+    if modality.listing(path):
         return Fit.NONE
     if whole >= Fit.POSSIBLE or not path.is_dir():
         return whole

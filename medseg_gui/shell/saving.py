@@ -11,12 +11,11 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from medseg_gui.core import workspace
 from medseg_gui.core.errors import explain
-from medseg_gui.core.export import refuse_overwriting
-from medseg_gui.core.files import stamp_or_none
+from medseg_gui.core.export_folder import refuse_overwriting
+from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.core.folders import user_folder
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
-from medseg_gui.core.study import Study
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.shell.document import Document
 from medseg_gui.widgets.forms import dialogs
@@ -36,17 +35,11 @@ class Saving(QObject):
         self, document: Document, jobs: Jobs, notices: NoticeBar, tab: Callable[[], str], window: QWidget
     ) -> None:
         super().__init__(window)
-        self._document, self._jobs, self._notices, self._tab, self._window = (
-            document,
-            jobs,
-            notices,
-            tab,
-            window,
-        )
+        self._document, self._jobs, self._notices = document, jobs, notices
+        self._tab, self._window = tab, window
         self.autosave_path = user_folder("autosave") / f"{secrets.token_hex(8)}{workspace.SUFFIX}"
-        self._lock = _lock_for(
-            self.autosave_path
-        )  # Tells another copy of the program that this one is alive.
+        # Tells another copy of the program that this one is alive.
+        self._lock = _lock_for(self.autosave_path)
         self._lock.tryLock(0)
         self._saved_as: object = None
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MILLISECONDS)
@@ -62,22 +55,22 @@ class Saving(QObject):
             path = dialogs.file_to_save(
                 self._window, "Save the workspace", path or beside / f"work{workspace.SUFFIX}"
             )
-        elif stamp_or_none(path) not in (None, self._saved_as):
+        elif path.exists() and fingerprint(path) != self._saved_as:
             text = f"Not saved: {path.name} was changed by another program or window since you opened it."
             self._notices.post(Notice(text, "error"), {"Save as…": partial(self.save, True)}, "workspace")
             return False
         if path is None:
             return False
         try:
-            refuse_overwriting(
-                path, {source.path for study in document.studies.values() for source in study.sources}
-            )
+            refuse_overwriting(path, document.files_in_use())
             document.hashes = self._missing_hashes() | document.hashes
-            workspace.save(document.snapshot(self._tab()), path)
+            # Saving twice must not push the version before out of the backup.
+            is_new_version = path != document.path or not document.history.isClean()
+            workspace.save(document.snapshot(self._tab()), path, backup=is_new_version)
         except Exception as error:
             self._fail(f"Not saved. {explain(error)}")
             return False
-        document.path, self._saved_as = path, stamp_or_none(path)
+        document.path, self._saved_as = path, fingerprint(path)
         document.history.setClean()
         self._notices.withdraw("workspace")
         self._autosave_soon()
@@ -88,8 +81,9 @@ class Saving(QObject):
         def done(loaded: workspace.Workspace) -> None:
             if not self.may_discard():
                 return
-            self._document.restore(loaded, None if recovering else path)
-            self._saved_as = stamp_or_none(path)
+            is_copy = recovering or path.name.lower().endswith(workspace.BACKUP_SUFFIX)
+            self._document.restore(loaded, None if is_copy else path)
+            self._saved_as = fingerprint(path)
             self.opened.emit(loaded.tab)
             if recovering:
                 path.replace(self.autosave_path)
@@ -147,7 +141,7 @@ class Saving(QObject):
         for modality in MODALITIES:
             study = self._document.studies[modality.name]
             sources = tuple(s for s in study.sources if s.settings or s.path not in self._document.hashes)
-            hashes |= workspace.current_hashes(modality, Study(study.settings, study.annotations, sources))
+            hashes |= workspace.current_hashes(modality, study.only(sources))
         return hashes
 
     def _autosave_soon(self) -> None:

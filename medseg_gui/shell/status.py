@@ -5,7 +5,7 @@ import time
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from medseg_gui.widgets.jobs import Jobs
+from medseg_gui.widgets.jobs import Job, Jobs
 from medseg_gui.widgets.parts import STRETCH, button, holder, label, row
 
 _QUIET_SECONDS = 0.3  # A job that ends sooner never shows, so sliders cause no flicker.
@@ -15,13 +15,14 @@ class StatusBar(QStatusBar):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs
+        self._shown: Job | None = None
         self._bar, self._doing, self.pointer = (
             QProgressBar(textVisible=False),
             label(role="muted"),
             label(role="muted"),
         )
         self._bar.setFixedWidth(160)
-        self.cancel = button("Cancel", jobs.stop_visible)
+        self.cancel = button("Cancel", self._stop)
         self.cancel.setStyleSheet("padding: 1px 10px")
         self._progress = holder(row(self._bar, self.cancel, self._doing, STRETCH, spacing=10))
         self.addWidget(self._progress, 1)
@@ -36,8 +37,16 @@ class StatusBar(QStatusBar):
 
     def _show_progress(self) -> None:
         slow = [job for job in self._jobs.visible() if 0 < job.started < time.monotonic() - _QUIET_SECONDS]
-        self._progress.setVisible(bool(slow))
-        if slow:
-            job = slow[0]
+        self._shown = job = self._shown if self._shown in slow else next(iter(slow), None)
+        self._progress.setVisible(job is not None)
+        if job:
             self._bar.setValue(round(100 * job.fraction))
-            self._doing.setText(f"{job.message or job.title}…")
+            self._doing.setText(
+                f"{job.title}: {job.message}…"
+                if job.writes and job.message
+                else f"{job.message or job.title}…"
+            )
+
+    def _stop(self) -> None:
+        if self._shown:
+            self._jobs.stop(self._shown)

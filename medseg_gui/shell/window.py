@@ -6,34 +6,42 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QInputDialog, QMainWindow, QStackedWidget, QTabBar
 
 from medseg_gui.core import workspace
-from medseg_gui.core.contract import Modality
+from medseg_gui.core.contract import AnyModality
+from medseg_gui.core.errors import readable
 from medseg_gui.core.folders import user_folder
+from medseg_gui.core.labels import distinct_names
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.shell.document import Document
-from medseg_gui.shell.menus import add_menus
+from medseg_gui.shell.help import show_about, show_keys, show_page
+from medseg_gui.shell.menus import Action, Entries, MenuActions, add_menus
 from medseg_gui.shell.preferences import Preferences
 from medseg_gui.shell.routing import Routes, route
 from medseg_gui.shell.saving import Saving
 from medseg_gui.shell.status import StatusBar
 from medseg_gui.shell.tab import Tab
 from medseg_gui.widgets import theme
+from medseg_gui.widgets.commands import Command, Keys, Menu, Selection, TakesKeys
 from medseg_gui.widgets.forms import dialogs
 from medseg_gui.widgets.forms.notice_bar import NoticeBar
 from medseg_gui.widgets.jobs import Jobs
 from medseg_gui.widgets.parts import STRETCH, button, column, holder, row
 
 
-class MainWindow(QMainWindow):
+class MainWindow(TakesKeys, QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.preferences = Preferences()
+        self.preferences = Preferences(self)
         theme.apply(self.preferences.theme)
-        self.jobs, self.document, self.notices = Jobs(self), Document(MODALITIES, self), NoticeBar()
+        self.jobs, self.document, self.notices = (
+            Jobs(self),
+            Document(MODALITIES, self.preferences, self),
+            NoticeBar(),
+        )
         self.saving = Saving(self.document, self.jobs, self.notices, lambda: self.tab.modality.name, self)
         self.status = StatusBar(self.jobs)
         self.tab_bar, self._pages = QTabBar(drawBase=False, expanding=False), QStackedWidget()
@@ -53,7 +61,9 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.resize((self.screen().availableSize() - QSize(0, 24)).boundedTo(QSize(1440, 900)))
-        add_menus(self)
+        add_menus(self.menuBar(), self._menu_actions(), self.document.history, self.preferences)
+        self._closing = False
+        self.jobs.idle.connect(self._close_if_waiting)
         self.tab_bar.currentChanged.connect(self._turn_to)
         self.document.changed.connect(self._refresh)
         self.document.revisited.connect(self.show_tab)
@@ -78,6 +88,9 @@ class MainWindow(QMainWindow):
             self.tab_bar.setCurrentIndex(list(self.tabs).index(name))
         self._show_state()
 
+    def files_in_use(self) -> set[Path]:
+        return self.document.files_in_use()
+
     def notify(self, notice: Notice) -> None:
         self.tab.notices.post(notice)
 
@@ -95,11 +108,11 @@ class MainWindow(QMainWindow):
 
         inputs = dialogs.folder(self, "Apply these settings to every file in…")
         if inputs and (output := dialogs.folder(self, "Write the results to…")):
-            apply_to_folder(self.tab, self.jobs, inputs, output)
+            apply_to_folder(self.tab, inputs, output)
 
     def open_paths(self, paths: Sequence[Path], chosen_tab: bool = True) -> None:
         paths = [path.resolve() for path in paths]
-        if saved := next((path for path in paths if path.suffix.lower() == workspace.SUFFIX), None):
+        if saved := next((path for path in paths if workspace.is_workspace(path)), None):
             self.saving.open(saved)
             return
         routes = route(paths, MODALITIES, self.tab.modality, bool(self.tab.host.study.sources), chosen_tab)
@@ -114,44 +127,98 @@ class MainWindow(QMainWindow):
             self.tab.notices.post(Notice(text, "error"), topic="open")
 
     def paste(self) -> None:
-        """Copied files are opened; copied text goes to a tab that takes it."""
+        """Copied files are opened, and copied cells are saved as a file and opened like any other."""
         clipboard = QGuiApplication.clipboard().mimeData()
-        takers = [modality for modality in (self.tab.modality, *MODALITIES) if modality.paste_suffix]
         if clipboard and (paths := _local_paths(clipboard)):
             self.open_paths(paths)
-        elif clipboard and clipboard.text().strip() and takers:
-            path = (
-                user_folder("pasted") / f"pasted {time.strftime('%Y-%m-%d %H.%M.%S')}{takers[0].paste_suffix}"
-            )
+        elif clipboard and clipboard.text().strip():
+            path = user_folder("pasted") / f"pasted {time.strftime('%Y-%m-%d %H.%M.%S')}.tsv"
             path.write_text(clipboard.text(), encoding="utf-8", newline="")
-            self._open_in(takers[0], [path], {})
+            self.open_paths([path])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _local_paths(event.mimeData()):
-            event.setDropAction(
-                Qt.DropAction.CopyAction
-            )  # Never a move: the file manager would delete the source.
+            # Never a move: the file manager would delete the source.
+            event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.dragEnterEvent(event)  # type: ignore[arg-type]
         self.open_paths(_local_paths(event.mimeData()))
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self.jobs.stop_visible()
-        elif self.tab.workbench and not self.tab.workbench.isAncestorOf(self.focusWidget()):
-            self.tab.workbench.keyPressEvent(event)
+    def keys(self) -> Keys:
+        workbench = self.tab.workbench
+        unused = workbench.keys() if workbench and not workbench.isAncestorOf(self.focusWidget()) else {}
+        return {
+            **unused,
+            **Selection.CANCEL.does(partial(self.jobs.stop_reading, f"{self.tab.modality.name}/")),
+        }
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.saving.may_discard():
+        self._closing = self.jobs.writing
+        if self._closing:
+            actions = {"Stay open": partial(setattr, self, "_closing", False)}
+            self.notices.post(
+                Notice("MedSeg will close when it has finished writing."), actions, topic="closing"
+            )
+        if self._closing or not self.saving.may_discard():
             event.ignore()
             return
         self.jobs.shut_down()
         self.saving.finish()
         self.document.history.blockSignals(True)
 
-    def _open_in(self, modality: Modality, paths: list[Path], attached: dict[str, Path]) -> None:
+    def _close_if_waiting(self) -> None:
+        if self._closing:
+            self.notices.withdraw("closing")
+            self.close()
+
+    def _menu_actions(self) -> MenuActions:
+        commands: dict[Command, Action] = {
+            Menu.NEW: self.saving.start_new,
+            Menu.OPEN: self.choose_files,
+            Menu.OPEN_FOLDER: self.choose_folder,
+            Menu.EXAMPLE: lambda: self.tab.open_example(),
+            Menu.CLOSE: lambda: self.tab.host.close_source(self.tab.host.study.current),
+            Menu.SAVE: self.saving.save,
+            Menu.SAVE_AS: lambda: self.saving.save(ask=True),
+            Menu.EXPORT: lambda: self.tab.host.export_report(),
+            Menu.PRINT: lambda: self.tab.host.print_report(),
+            Menu.APPLY_TO_FOLDER: self.choose_batch,
+            Menu.QUIT: self.close,
+            Menu.PASTE: self.paste,
+            Menu.LABEL_TABLE: lambda: self.tab.host.choose_label_table(),
+            Menu.LETTERHEAD: self._edit_letterhead,
+            Menu.TAB_HELP: lambda: show_page(self, self.tab.modality.name),
+            Menu.WINDOW_HELP: lambda: show_page(self, "window"),
+            Menu.KEYS: lambda: show_keys(self),
+            Menu.ABOUT: lambda: show_about(self),
+        }
+        tabs = [(tab.modality.title, partial(self.show_tab, name)) for name, tab in self.tabs.items()]
+        return MenuActions(commands, tabs, self._recent_entries, self._closed_entries)
+
+    def _recent_entries(self) -> Entries:
+        names = distinct_names(self.preferences.recent, whole=True)
+        entries: Entries = [(name, partial(self.open_paths, [path])) for path, name in names.items()]
+        return entries and [*entries, ("Clear this list", partial(setattr, self.preferences, "recent", []))]
+
+    def _closed_entries(self) -> Entries:
+        host = self.tab.host
+        names = distinct_names((source.path for source in host.study.closed), whole=True)
+        entries: Entries = [
+            (names[source.path], partial(host.reopen, source)) for source in host.study.closed
+        ]
+        return entries and [*entries, ("Forget the work on these", host.forget_closed)]
+
+    def _edit_letterhead(self) -> None:
+        prompt = "Printed above every report: the laboratory's name on the first line, then its address."
+        text, accepted = QInputDialog.getMultiLineText(
+            self, "Letterhead", prompt, self.preferences.letterhead
+        )
+        if accepted:
+            self.preferences.letterhead = text
+
+    def _open_in(self, modality: AnyModality, paths: list[Path], attached: dict[str, Path]) -> None:
         host = self.tabs[modality.name].host
         self.show_tab(modality.name)
 
@@ -159,7 +226,7 @@ class MainWindow(QMainWindow):
             for path in paths[:10]:
                 self._remember(path)
             if attached:
-                host.set_settings(attached)
+                host.change_settings(attached)
 
         if paths:
             host.open(paths, opened)
@@ -183,7 +250,7 @@ class MainWindow(QMainWindow):
             }
             self.tab.notices.post(Notice("Another tab can open this too."), actions, topic="instead")
 
-    def _move_to(self, modality: Modality, paths: list[Path]) -> None:
+    def _move_to(self, modality: AnyModality, paths: list[Path]) -> None:
         host = self.tab.host
         for index, source in reversed(list(enumerate(host.study.sources))):
             if (source.path in paths or source.path.parent in paths) and not source.annotations:
@@ -206,7 +273,7 @@ class MainWindow(QMainWindow):
 
     def _show_state(self) -> None:
         path = self.document.path
-        self.setWindowTitle(f"{path.stem}[*] – MedSeg" if path else "MedSeg[*]")
+        self.setWindowTitle(f"{readable(path.stem)}[*] – MedSeg" if path else "MedSeg[*]")
         self.setWindowModified(self.document.has_unsaved_work)
         self.export_button.setEnabled(bool(self.tab.host.study.sources))
 

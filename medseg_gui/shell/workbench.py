@@ -1,31 +1,44 @@
 """A tab with files open: their list on the left, the view in the middle, answer and settings on the right."""
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Generic
 
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSplitter
 
+from medseg_gui.core.contract import DataT, ResultT
 from medseg_gui.core.export import SYNTHETIC
-from medseg_gui.core.report import Summary
-from medseg_gui.core.study import Inputs
+from medseg_gui.core.report import Notice, Summary
+from medseg_gui.core.study import AnnotationsT, Inputs, SettingsT
 from medseg_gui.shell.analyser import Analyser
 from medseg_gui.shell.file_list import FileList
 from medseg_gui.shell.host import TabHost
+from medseg_gui.widgets.commands import Keys, TakesKeys
 from medseg_gui.widgets.forms.answer_panel import AnswerPanel
 from medseg_gui.widgets.forms.settings_form import SettingsForm
 from medseg_gui.widgets.parts import STRETCH, column, panel, scrolling
-from medseg_gui.widgets.view import ModalityView
+from medseg_gui.widgets.view import Host, ModalityView
 
 
-class Workbench(QSplitter):
-    def __init__(self, analyser: Analyser, host: TabHost) -> None:
+class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, ResultT]):
+    def __init__(
+        self,
+        analyser: Analyser[DataT, SettingsT, AnnotationsT, ResultT],
+        host: TabHost[SettingsT, AnnotationsT, ResultT],
+    ) -> None:
         super().__init__()
         self._analyser, self._host = analyser, host
         modality = analyser.modality
-        self.view: ModalityView = importlib.import_module(f"{modality.package}.ui.view").View(host)
+        view: Callable[
+            [Host[SettingsT, AnnotationsT, ResultT]], ModalityView[DataT, SettingsT, AnnotationsT, ResultT]
+        ]
+        view = importlib.import_module(f"{modality.package}.ui.view").View
+        self.view = view(host)
+        # A click on any part of it takes the keyboard, which would otherwise stay in a setting's box.
+        for part in filter(None, (self.view, self.view.side)):
+            part.setFocusPolicy(Qt.FocusPolicy(part.focusPolicy().value | Qt.FocusPolicy.ClickFocus.value))
         self.files, self.answer, self.form = FileList(), AnswerPanel(), SettingsForm(modality.settings)
         self._automatic: Mapping[str, float] = {}
         left = column(self.files, margin=10)
@@ -53,17 +66,18 @@ class Workbench(QSplitter):
         self.files.closed.connect(host.close_source)
         self.files.renamed.connect(host.rename_source)
         self.files.own_settings.toggled.connect(host.tune_one_file)
-        self.form.edited.connect(host.set_settings)
+        self.form.edited.connect(host.change_settings)
+        self.form.refused.connect(lambda text: host.notify(Notice(text, "warning")))
         analyser.on_screen = self.view.on_screen
         analyser.data_changed.connect(self._show_data)
         analyser.inputs_changed.connect(self._show_inputs)
         analyser.result_changed.connect(self._show_result)
         self._show_data(None)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        event.setAccepted(self._analyser.data is not None and self.view.handle_key(event))
+    def keys(self) -> Keys:
+        return {} if self._analyser.data is None else self.view.keys()
 
-    def _show_data(self, data: Any) -> None:
+    def _show_data(self, data: DataT | None) -> None:
         self._automatic = {}
         self.answer.show_summary(Summary(()))
         self.view.show_data(data)
@@ -72,15 +86,15 @@ class Workbench(QSplitter):
         if data is not None and not self.files.list.hasFocus():
             self.view.setFocus()
 
-    def _show_inputs(self, inputs: Inputs) -> None:
+    def _show_inputs(self, inputs: Inputs[SettingsT, AnnotationsT]) -> None:
         self.form.show_settings(inputs.settings, self._automatic)
         if self._analyser.data is not None:
             self.view.show_inputs(inputs.settings, inputs.annotations)
 
-    def _show_result(self, result: Any, final: bool) -> None:
+    def _show_result(self, result: ResultT | None, final: bool) -> None:
         study = self._analyser.study
         self.view.show_result(result, final)
-        summary = Summary(()) if result is None else self._analyser.modality.engine.summarise(result)
+        summary = Summary(()) if result is None else self._analyser.engine.summarise(result)
         if study.source and study.source.synthetic:
             summary = replace(summary, notices=[SYNTHETIC, *summary.notices])
         self.answer.show_summary(summary, final)

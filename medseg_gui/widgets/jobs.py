@@ -1,6 +1,7 @@
-"""Work off the GUI thread. In each lane the newest request wins, and older ones are cancelled."""
+"""Work off the GUI thread. In each lane the newest request wins, except that jobs that write queue."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ _PAINT_SECONDS = 0.03
 
 @dataclass(eq=False)
 class Job:
-    """All the callbacks run on the GUI thread, and none runs once the job has been cancelled."""
+    """All the callbacks run on the GUI thread, and none runs once a job that only reads is cancelled."""
 
     title: str
     """Shown beside the progress bar. A job without one runs unseen, and the user cannot cancel it."""
@@ -31,6 +32,8 @@ class Job:
     stopped: Callable[[], object] | None = None
     """The user pressed Cancel."""
     focus: Any = None
+    writes: bool = False
+    """It is never dropped for a newer one, and its outcome is always told."""
     fraction: float = 0.0
     message: str = ""
     started: float = 0.0
@@ -47,11 +50,16 @@ class Jobs(QObject):
         self._pool = ThreadPoolExecutor(16, "job")
         self._running: dict[str, Job] = {}
         self._waiting: dict[str, Job] = {}
+        self._queued: dict[str, deque[Job]] = {}
         self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
         return bool(self._running)
+
+    @property
+    def writing(self) -> bool:
+        return any(job.writes for job in self._running.values())
 
     def visible(self) -> list[Job]:
         jobs = {**self._running, **self._waiting}.values()
@@ -61,6 +69,9 @@ class Jobs(QObject):
         running = self._running.get(lane)
         if running is None:
             self._start(lane, job)
+            return
+        if job.writes:
+            self._queued.setdefault(lane, deque()).append(job)
             return
         self._waiting[lane] = job
         grace = running.started + _GRACE_SECONDS - time.monotonic()
@@ -74,16 +85,25 @@ class Jobs(QObject):
         if running := self._running.get(lane):
             running.cancelled.set()
 
-    def stop_visible(self) -> None:
-        """What the Cancel button does."""
-        stopping = self.visible()
-        for lane, job in {**self._running, **self._waiting}.items():
-            if job in stopping:
+    def stop(self, job: Job) -> None:
+        """What the Cancel button does to the job that it stands beside."""
+        if job.writes:
+            job.cancelled.set()  # It may be too late, so `stopped` waits for the outcome.
+            return
+        for lane, each in {**self._running, **self._waiting}.items():
+            if each is job:
                 self.cancel(lane)
                 if job.stopped:
                     job.stopped()
 
+    def stop_reading(self, prefix: str) -> None:
+        """What Escape does, in the lanes of one tab."""
+        for lane, job in {**self._running, **self._waiting}.items():
+            if lane.startswith(prefix) and not job.writes and job in self.visible():
+                self.stop(job)
+
     def shut_down(self) -> None:
+        self._queued.clear()
         for lane in list(self._running):
             self.cancel(lane)
         self._pool.shutdown()
@@ -128,7 +148,11 @@ class Jobs(QObject):
         if following := self._waiting.pop(lane, None):
             self._start(lane, following)
             callback = job.partial if callback is job.done else None
-        if callback and not job.cancelled.is_set():
+        if queue := self._queued.get(lane):
+            self._start(lane, queue.popleft())
+        if callback and (job.writes or not job.cancelled.is_set()):
             callback(value)
+        elif job.writes and job.stopped:
+            job.stopped()
         if not self._running:
             self.idle.emit()

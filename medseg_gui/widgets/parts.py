@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from medseg_gui.core.errors import readable
 from medseg_gui.widgets import theme
 
 STRETCH = None
@@ -26,7 +27,7 @@ STRETCH = None
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     """Roles are styled in resources/theme.qss: muted, heading, title, answer, info, warning, error."""
-    widget = QLabel(text)
+    widget = QLabel(readable(text))
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setProperty("role", role)
     widget.setWordWrap(wrap)
@@ -35,7 +36,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 def tooltip(text: str) -> str:
     """Plain text as a tooltip that wraps."""
-    return f"<p>{html.escape(text)}</p>" if text else ""
+    return f"<p>{html.escape(readable(text))}</p>" if text else ""
 
 
 def button(text: str, clicked: Callable[[], object], primary: bool = False) -> QPushButton:

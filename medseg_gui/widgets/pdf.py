@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QLineF, QMarginsF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QGuiApplication, QPageSize, QPainter, QPdfWriter, QTextOption
+from PySide6.QtGui import (
+    QFontMetricsF,
+    QGuiApplication,
+    QPagedPaintDevice,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QTextOption,
+)
 
 from medseg_gui.core.figure import Figure
 from medseg_gui.core.report import DISCLAIMER, Heading, Metric, Notice, Report, Table, format_cell, in_rows
@@ -21,7 +29,7 @@ _MOST_ROWS = 300
 def start_offscreen() -> None:
     """Qt needs an application for its fonts. Call this on the main thread where there is no window."""
     if QGuiApplication.instance() is None:
-        QGuiApplication(["medseg", *["-platform", "offscreen"] * (sys.platform == "linux")])
+        QGuiApplication(["medseg", "-platform", "offscreen"] if sys.platform == "linux" else ["medseg"])
 
 
 def write_pdf(report: Report, path: Path) -> None:
@@ -33,21 +41,28 @@ def write_pdf(report: Report, path: Path) -> None:
     writer.setResolution(96 * _DOTS)
     writer.setTitle(report.title)
     writer.setCreator("MedSeg")
-    with QPainter(writer) as painter:
-        painter.scale(_DOTS, _DOTS)
-        _Pages(writer, painter, dict(report.record).get("Sample", "")).write(report)
+    paint_report(report, writer)
     path.write_bytes(memory.data().data())
 
 
+def paint_report(report: Report, device: QPagedPaintDevice) -> None:
+    dots = device.logicalDpiX() / 96
+    with QPainter(device) as painter:
+        painter.scale(dots, dots)
+        _Pages(device, painter, dots, dict(report.record).get("Sample", "")).write(report)
+
+
 class _Pages:
-    def __init__(self, writer: QPdfWriter, painter: QPainter, sample: str) -> None:
+    def __init__(self, writer: QPagedPaintDevice, painter: QPainter, dots: float, sample: str) -> None:
         self._writer, self._painter, self._sample = writer, painter, sample
-        self._width = writer.width() / _DOTS - 2 * _MARGIN
-        self._bottom = writer.height() / _DOTS - _MARGIN
+        self._width = writer.width() / dots - 2 * _MARGIN
+        self._bottom = writer.height() / dots - _MARGIN
         self._top, self._number = _MARGIN, 1
         self._footer()
 
     def write(self, report: Report) -> None:
+        if report.letterhead:
+            self._letterhead(report.letterhead)
         self._paragraph(report.title, 22, bold=True)
         self._paragraph(f"Sample: {self._sample}", 13)
         self._paragraph(DISCLAIMER, 10, "muted")
@@ -70,6 +85,17 @@ class _Pages:
                 case Metric():
                     self._paragraph(f"{block.label}: {block.text}", 11)
         self._record([entry for entry in report.record if entry[0] != "Sample"])
+
+    def _letterhead(self, text: str) -> None:
+        name, _, address = text.partition("\n")
+        self._paragraph(name, 13, bold=True)
+        if address:
+            self._paragraph(address, 10, "muted")
+        self._rule(self._take(8) + 2)
+
+    def _rule(self, top: float) -> None:
+        self._painter.setPen(pen(LIGHT, "line", 0.6))
+        self._painter.drawLine(QLineF(_MARGIN, top, _MARGIN + self._width, top))
 
     def _record(self, record: Sequence[tuple[str, str]]) -> None:
         """Short entries stand three to a row; a hash takes a row of its own."""
@@ -132,8 +158,7 @@ class _Pages:
             for (text, width), right in zip(pairs, numeric, strict=True):
                 self._text(QRectF(left, top + 2, width - 8, height), text, 10, bold=header, right=right)
                 left += width
-            self._painter.setPen(pen(LIGHT, "line", 0.6))
-            self._painter.drawLine(QLineF(_MARGIN, self._top, _MARGIN + self._width, self._top))
+            self._rule(self._top)
 
         self._heading(table.title)
         for index, texts in enumerate(cells):

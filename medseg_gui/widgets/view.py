@@ -2,29 +2,54 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Generic, Protocol, TypeVar
 
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from medseg_gui.core.batch import Outcome
+from medseg_gui.core.contract import Combiner, DataT, ResultT, WholeT
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice, Report, ReportOptions
-from medseg_gui.core.study import Study
+from medseg_gui.core.runner import Combined, Runner
+from medseg_gui.core.study import AnnotationsT, SettingsT, Source, Study
+from medseg_gui.widgets.commands import Keys
+
+Value = TypeVar("Value")
+BuildReport = Callable[[ReportOptions, Progress], Report]
 
 
-class Host(Protocol):
-    """Edits that share a `gesture`, which is any object, are one step to undo."""
+class Host(Protocol[SettingsT, AnnotationsT, ResultT]):
+    """Edits that share a `gesture`, which is any object, are one step to undo.
+
+    An edit gives the whole new value: `host.set_settings(replace(host.settings, level=50))`.
+    """
 
     @property
-    def study(self) -> Study: ...
+    def study(self) -> Study[SettingsT, AnnotationsT]: ...
 
-    def set_settings(self, changes: Mapping[str, Any], gesture: object = None) -> None: ...
+    @property
+    def settings(self) -> SettingsT:
+        """Those of the current source, as they are now."""
 
-    def annotate(self, text: str, changes: Mapping[str, Any], gesture: object = None) -> None:
-        """Change fields of the current source's annotations. `text` names the step in the Edit menu."""
+    @property
+    def annotations(self) -> AnnotationsT: ...
 
-    def edit(self, text: str, study: Study, gesture: object = None) -> None:
+    @property
+    def runner(self) -> Runner[SettingsT, AnnotationsT]:
+        """For a job that analyses other sources of the study as it is now."""
+
+    @property
+    def revision(self) -> object:
+        """Differs once the study, one of its files or the way of labelling has changed."""
+
+    def label(self, source: Source | None = None) -> str:
+        """What a source, by default the current one, is called in reports."""
+
+    def set_settings(self, settings: SettingsT, gesture: object = None) -> None: ...
+
+    def annotate(self, text: str, annotations: AnnotationsT, gesture: object = None) -> None:
+        """Change the current source's annotations. `text` names the step in the Edit menu."""
+
+    def edit(self, text: str, study: Study[SettingsT, AnnotationsT], gesture: object = None) -> None:
         """Any other change to the study."""
 
     def select(self, index: int) -> None:
@@ -35,17 +60,34 @@ class Host(Protocol):
     def run(
         self,
         title: str,
-        work: Callable[[Progress], Any],
-        done: Callable[[Any], object],
-        partial: Callable[[Any], object] | None = None,
+        work: Callable[[Progress], Value],
+        done: Callable[[Value], object],
+        partial: Callable[[Value], object] | None = None,
     ) -> None:
-        """A job beside the analysis. It replaces an earlier one of the same title; errors become notices."""
+        """A job that only reads. It replaces an earlier one of the same title; errors become notices."""
 
-    def combine(self, done: Callable[[Sequence[Outcome], Any], object]) -> None:
-        """Analyse every source, and pass their outcomes and what the modality's `combine` makes of them."""
+    def write(
+        self, title: str, target: Path, work: Callable[[Progress], Value], done: Callable[[Value], object]
+    ) -> None:
+        """A job that writes. It waits its turn for `target`, and only its own Cancel button stops it."""
 
-    def export(self, label: str, build: Callable[[ReportOptions, Progress], Report]) -> None:
-        """Ask where, then write a report on the whole study."""
+    def combine(
+        self,
+        combiner: Combiner[SettingsT, AnnotationsT, ResultT, Any, WholeT],
+        done: Callable[[Combined[WholeT]], object],
+    ) -> None:
+        """Analyse every source, and pass on what the combiner makes of them."""
+
+    def export(self, title: str, build: BuildReport, combined: Combined[Any] | None = None) -> None:
+        """Ask where, then write a report on the whole study, unless a file behind `combined` has changed."""
+
+    def export_sample(self, build: BuildReport) -> None:
+        """The same for another report on the source on screen, under its label."""
+
+    def export_report(self) -> None:
+        """What Export report does."""
+
+    def print_report(self) -> None: ...
 
     def choose_file(self, title: str, patterns: str) -> Path | None: ...
 
@@ -58,7 +100,7 @@ class Host(Protocol):
         """Show the value under the cursor in the status bar."""
 
 
-class ModalityView(QWidget):
+class ModalityView(QWidget, Generic[DataT, SettingsT, AnnotationsT, ResultT]):
     """The middle of a tab: `View` in a modality's `ui/view.py`. It holds nothing to save."""
 
     side: QWidget | None = None
@@ -67,24 +109,24 @@ class ModalityView(QWidget):
     controls: QWidget | None = None
     """Goes between the answer and the settings."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host[SettingsT, AnnotationsT, ResultT]) -> None:
         super().__init__()
         self.host = host
 
-    def show_data(self, data: Any) -> None:
+    def show_data(self, data: DataT | None) -> None:
         """Another source has been loaded, or with None there is none. Drop all of the last one."""
         raise NotImplementedError
 
-    def show_inputs(self, settings: Any, annotations: Any) -> None:
+    def show_inputs(self, settings: SettingsT, annotations: AnnotationsT) -> None:
         """Called at once on every edit, before the analysis starts."""
 
-    def show_result(self, result: Any, final: bool) -> None:
+    def show_result(self, result: ResultT | None, final: bool) -> None:
         """None when the analysis has failed or was cancelled."""
         raise NotImplementedError
 
-    def on_screen(self) -> Any:
+    def on_screen(self) -> object:
         """Becomes `Progress.focus`."""
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        """A key that no widget in the tab has used. Return whether it was used here."""
-        return False
+    def keys(self) -> Keys:
+        """What keys do now, if no widget in the tab has used them."""
+        return {}

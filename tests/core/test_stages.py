@@ -19,9 +19,9 @@ def test_a_stage_runs_once_for_each_input_until_its_data_is_released():
 
 
 def test_the_cache_keeps_within_its_bytes_and_empties_with_its_data():
-    cache, data = StageCache(10**6), Data()
+    cache, data = StageCache(10**6, len), Data()
     for value in range(10):
-        cache.fetch(data, value, lambda: np.zeros(300_000, np.uint8))
+        cache.fetch(data, value, lambda: np.zeros(300_000, np.uint8), Progress())
     assert 600_000 < cache.used <= 10**6
     del data
     assert cache.used == 0

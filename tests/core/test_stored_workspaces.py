@@ -1,33 +1,95 @@
-"""Workspaces saved by each released format must open whole. Never edit the files in tests/stored."""
+"""Workspaces saved by each released version must open whole. Never edit the files in tests/stored."""
 
+import csv
 import json
 import shutil
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
 from medseg_gui.core import workspace
 from medseg_gui.modalities import MODALITIES
 
 STORED = Path(__file__).parents[1] / "stored"
+REAL_INPUTS = {"signed-real": "cytometry/marrow", "picked-real": "images/medical/dermoscopy"}
+RELEASED = [
+    pytest.param(folder, id=folder.name, marks=[pytest.mark.real_data] if folder.name in REAL_INPUTS else [])
+    for folder in sorted((STORED / "0.1.0").iterdir())
+]
+REWORDED = {"label", "version", "notices"}
+"""The keys of result.json that are not results."""
 
 
-def holds(now, then):
-    """Whether everything stored then is still there. New fields may have joined it."""
-    if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then or (
-        isinstance(then, str) and then.startswith("/") and Path(now).name == Path(then).name
+def differences(now, then, at=""):
+    """Whatever was stored then and is no longer there. New fields may have joined it."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return [each for key in then for each in differences(now.get(key, "gone"), then[key], f"{at}/{key}")]
+    if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
+        return [
+            each
+            for place, pair in enumerate(zip(now, then, strict=True))
+            for each in differences(*pair, f"{at}/{place}")
+        ]
+    if isinstance(then, str) and then.startswith("/"):
+        now, then = Path(now).name, Path(then).name
+    return (
+        []
+        if now == (pytest.approx(then, rel=1e-5) if isinstance(then, float) else then)
+        else [(at, then, now)]
     )
 
 
-@pytest.mark.parametrize("modality", MODALITIES, ids=lambda modality: modality.name)
-def test_a_stored_workspace_opens_whole_and_runs(modality, examples, medseg, tmp_path):
-    folder = shutil.copytree(examples(modality)[0].path.parent, tmp_path / "moved")
-    path = Path(shutil.copy(STORED / f"{modality.name}-format-1.medseg", folder))
+def assert_opens_whole(path, tmp_path):
     workspace.save(workspace.load(path, MODALITIES), tmp_path / "again.medseg")
     now, then = (json.loads(file.read_bytes())["studies"] for file in (tmp_path / "again.medseg", path))
-    assert holds(now, then)
+    for study in then.values():
+        for source in study["sources"]:
+            if source["label"] == Path(source["path"]).stem:  # No label was given.
+                source["label"] = ""
+    assert not differences(now, then)
+
+
+@pytest.fixture
+def moved(data, tmp_path):
+    def copy(folder):
+        copied = shutil.copytree(folder, tmp_path / "moved")
+        for link in json.loads((folder / "work.medseg").read_bytes())["files"]:
+            if folder.name in REAL_INPUTS:
+                shutil.copyfile(data / REAL_INPUTS[folder.name] / link["relative"], copied / link["relative"])
+        return copied / "work.medseg"
+
+    return copy
+
+
+@pytest.mark.parametrize("modality", MODALITIES, ids=lambda modality: modality.name)
+def test_a_workspace_with_every_kind_of_annotation_opens_whole_and_runs(modality, examples, medseg, tmp_path):
+    folder = shutil.copytree(examples(modality)[0].path.parent, tmp_path / "moved")
+    path = Path(shutil.copy(STORED / f"{modality.name}-format-1.medseg", folder))
+    assert_opens_whole(path, tmp_path)
     assert medseg("run", path)["tab"] == modality.name
+
+
+@pytest.mark.parametrize("folder", RELEASED)
+def test_work_saved_by_the_first_release_opens_whole(folder, moved, tmp_path):
+    assert_opens_whole(moved(folder), tmp_path)
+
+
+@pytest.mark.parametrize("folder", RELEASED)
+def test_work_saved_by_the_first_release_gives_its_results(folder, moved, medseg, tmp_path):
+    now = medseg("run", moved(folder), "--out", tmp_path / "out")
+    then = json.loads((folder / "expected" / "result.json").read_bytes())
+    assert not differences(now, {key: value for key, value in then.items() if key not in REWORDED})
+    for file in (folder / "expected").glob("*.png"):
+        assert np.array_equal(cv2.imread(tmp_path / "out" / file.name), cv2.imread(file))
+    for file in (folder / "expected").glob("*.csv"):
+        tables = (
+            each.read_text(encoding="utf-8-sig").splitlines() for each in (tmp_path / "out" / file.name, file)
+        )
+        assert not differences(*(list(csv.DictReader(lines)) for lines in tables))
+
+
+@pytest.mark.parametrize(("name", "label"), [("measured", "Cot 4"), ("picked", "S-")])
+def test_a_given_label_is_kept_and_a_file_name_is_not(name, label, moved, medseg):
+    assert medseg("run", moved(STORED / "0.1.0" / name))["label"].startswith(label)

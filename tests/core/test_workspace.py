@@ -12,6 +12,7 @@ from medseg_gui.core.regions import Region
 from medseg_gui.core.study import Source
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.modalities.cardiac import MODALITY
+from medseg_gui.modalities.cardiac.settings import Annotations, Settings
 
 REGIONS = (Region(((1.5, 2), (9, 2), (9, 7.25)), "label", False, "=A1 <b>é", 3),)
 
@@ -23,8 +24,8 @@ def saved(tmp_path):
     (folder / "heart.tif").write_bytes(b"movie")
     (folder / "mask.png").write_bytes(b"mask")
     study = MODALITY.empty_study().adding([Source.at(folder / "heart.tif")])
-    study = study.with_settings({"bias": 0.25, "reference": folder / "mask.png"}).with_annotations(
-        {"regions": REGIONS}
+    study = study.with_settings(Settings(bias=0.25, reference=folder / "mask.png")).with_annotations(
+        Annotations(REGIONS)
     )
     work = workspace.Workspace({"cardiac": study}, workspace.current_hashes(MODALITY, study), "cardiac")
     workspace.save(work, folder / "work.medseg")
@@ -68,7 +69,7 @@ def test_a_changed_file_is_reported_and_a_lost_one_keeps_its_annotations(saved):
 
 def test_a_newer_format_is_refused_by_name(saved):
     saved[0].write_text(json.dumps({"format": 99, "version": "7.0"}))
-    with pytest.raises(UserError, match=r"MedSeg 7\.0 in format 99"):
+    with pytest.raises(UserError, match=r"newer version of MedSeg \(7\.0\).*format 99"):
         workspace.load(saved[0], MODALITIES)
 
 
@@ -79,7 +80,7 @@ def test_a_newer_format_is_refused_by_name(saved):
         lambda text: "[]",
         lambda text: text.replace('"bias": 0.25', '"bias": "wide"'),
         lambda text: text.replace('"current": 0', '"current": 4'),
-        lambda text: text.replace('"format": 1', '"format": 0'),
+        lambda text: text.replace('"format": 2', '"format": 0'),
     ],
 )
 def test_a_damaged_workspace_is_refused(damage, saved):
@@ -105,9 +106,8 @@ workspace.save(workspace.Workspace({}), pathlib.Path(sys.argv[1]))
 
 def test_settings_are_shared_unless_they_are_one_files_own(saved, tmp_path):
     study = saved[1].studies["cardiac"].adding([Source.at(tmp_path / "second.tif")])
-    study = study.with_settings({"discount": 0.5, "fps": 500}).with_settings(
-        {"bias": -1}, this_file_only=True
-    )
+    study = study.with_settings(replace(study.inputs().settings, discount=0.5, fps=500))
+    study = study.with_settings(replace(study.inputs().settings, bias=-1), this_file_only=True)
     first, second = (study.inputs(source) for source in study.sources)
     assert (first.settings.discount, first.settings.fps, first.settings.bias) == (0.5, None, 0.25)
     assert second.settings == replace(first.settings, fps=500, bias=-1, reference=None)

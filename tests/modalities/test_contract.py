@@ -10,10 +10,10 @@ import pytest
 from medseg_gui.core import workspace
 from medseg_gui.core.contract import Fit
 from medseg_gui.core.errors import Cancelled
-from medseg_gui.core.files import fingerprint
+from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.core.folders import shipped
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.settings import check_settings, settings_of
+from medseg_gui.core.settings import settings_of
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.widgets import theme
 from tests import driving
@@ -74,7 +74,6 @@ def test_can_be_cancelled(modality, examples):
 
 @each_modality
 def test_settings_explain_themselves_and_have_a_page(modality):
-    check_settings(modality.settings())
     page = (shipped("docs") / f"{modality.name}.md").read_text(encoding="utf-8")
     for setting in settings_of(modality.settings):
         assert setting.label and setting.help.endswith(".")

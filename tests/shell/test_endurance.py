@@ -68,7 +68,7 @@ class RestlessUser:
             values += list(setting.choices or (True, False))
         elif setting.limits:
             values += map(setting.kind, (*setting.limits, self.random.uniform(*setting.limits)))
-        self.window.tab.host.set_settings({setting.name: self.random.choice(values)})
+        self.window.tab.host.change_settings({setting.name: self.random.choice(values)})
 
     def click(self):
         widget, at = self._somewhere()
@@ -113,7 +113,7 @@ def test_two_thousand_random_actions_leave_no_error_and_no_stale_result(window, 
     for modality in MODALITIES:
         window.show_tab(modality.name)
         user.open()
-        window.tab.host.set_settings(
+        window.tab.host.change_settings(
             {each.name: each.default for each in settings_of(modality.settings) if each.choices}
         )
         window.tab.analyser.refresh()

@@ -4,6 +4,7 @@ import errno
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ def working(window, movie, tmp_path, monkeypatch):
     """A window with unsaved work, which Save writes to work.medseg."""
     monkeypatch.setattr(dialogs, "file_to_save", lambda *_: tmp_path / "работа.medseg")
     driving.drop(window, movie)
-    window.tab.host.annotate("Draw", {"regions": REGIONS})
+    window.tab.host.annotate("Draw", replace(window.tab.host.annotations, regions=REGIONS))
     driving.settle(window)
     return window
 
@@ -61,12 +62,12 @@ def test_a_failed_save_keeps_the_old_file_and_the_work(code, working, tmp_path, 
 
     working.saving.save()
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    working.tab.host.set_settings({"bias": 0.5})
+    working.tab.host.set_settings(replace(working.tab.host.settings, bias=0.5))
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_bytes", fail)
         driving.press(working, "Save")
     assert f"Not saved. работа.medseg: {os.strerror(code)}" in driving.notices(working)[0]
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {path: path.read_bytes() for path in tmp_path.iterdir() if path.suffix != ".bak"} == before
     assert working.isWindowModified() and working.saving.save()
 
 
@@ -80,10 +81,10 @@ from tests import driving
 application = QApplication([])
 window = MainWindow()
 driving.drop(window, sys.argv[1])
-window.tab.host.set_settings({"bias": 0.5})
+window.tab.host.change_settings({"bias": 0.5})
 driving.wait_until(window.saving.autosave_path.exists)
 pathlib.Path.write_bytes = lambda path, content: (path.write_text("{"), os._exit(9))
-window.tab.host.set_settings({"bias": 0.75})
+window.tab.host.change_settings({"bias": 0.75})
 application.exec()
 """
     root = Path(__file__).parents[2]
@@ -113,7 +114,7 @@ def test_a_save_never_overwrites_what_another_copy_saved(working, open_window):
     working.saving.save()
     second = open_window()
     driving.drop(second, working.document.path)
-    second.tab.host.set_settings({"bias": 0.125})
+    second.tab.host.set_settings(replace(second.tab.host.settings, bias=0.125))
     assert second.saving.save()
     assert not working.saving.save() and "another program" in driving.notices(working)[0]
     assert workspace.load(working.document.path, MODALITIES).studies["cardiac"].settings.bias == 0.125
@@ -153,7 +154,7 @@ def test_an_unexpected_error_is_logged_without_patient_data(working, home, monke
         raise KeyError("record 4711")
 
     monkeypatch.setattr(pipeline, "masks_of", fail)
-    working.tab.host.set_settings({"bias": 0.5})
+    working.tab.host.set_settings(replace(working.tab.host.settings, bias=0.5))
     driving.settle(working)
     log = (home / "errors.log").read_text()
     (home / "errors.log").unlink()

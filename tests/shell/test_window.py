@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -37,7 +38,7 @@ def test_a_folder_opens_as_several_files_that_are_chosen_closed_and_exported(win
     assert len(window.tab.analyser.data) == 110
     driving.key(window, Qt.Key.Key_W, driving.CONTROL)
     driving.export(window, tmp_path / "out", every_file=True)
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["100", "120", "summary.csv"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == ["100", "120", "summary.csv"]
 
 
 def test_a_typed_value_applies_and_resets(window, movie):
@@ -57,7 +58,7 @@ def test_a_typed_value_applies_and_resets(window, movie):
 
 def test_an_export_straight_after_an_edit_has_that_edit(window, movie, tmp_path):
     driving.drop(window, movie)
-    window.tab.host.set_settings({"bias": 0.9})
+    window.tab.host.set_settings(replace(window.tab.host.settings, bias=0.9))
     driving.export(window, tmp_path / "out")
     result = json.loads((tmp_path / "out" / "result.json").read_bytes())
     assert result["settings"]["bias"] == 0.9
@@ -68,7 +69,7 @@ def test_dropping_and_closing_while_jobs_run(window, movies):
     for path in sorted(movies.iterdir()):
         driving.drop(window, path, wait=False)
     driving.wait_until(lambda: len(window.tab.host.study.sources) == 3)
-    window.tab.host.set_settings({"method": "published"})
+    window.tab.host.set_settings(replace(window.tab.host.settings, method="published"))
     window.tab.host.close_source(window.tab.host.study.current)
     driving.settle(window)
     assert window.tab.analyser.result.movie.path == window.tab.host.study.source.path
@@ -76,7 +77,7 @@ def test_dropping_and_closing_while_jobs_run(window, movies):
 
 def test_cancelling_leaves_no_stale_result_and_can_be_retried(window, movie):
     driving.drop(window, movie)
-    window.tab.host.set_settings({"method": "published"})
+    window.tab.host.set_settings(replace(window.tab.host.settings, method="published"))
     driving.key(window, Qt.Key.Key_Escape)
     driving.settle(window)
     assert not window.tab.workbench.answer.summary.metrics
@@ -91,8 +92,10 @@ def test_settings_are_applied_to_a_folder_and_a_row_opens_its_file(
     answers = [movies, tmp_path / "out"]
     monkeypatch.setattr(dialogs, "folder", lambda *_: answers.pop(0))
     driving.drop(window, movie)
-    window.tab.host.set_settings({"bias": 0.5})
+    window.tab.host.set_settings(replace(window.tab.host.settings, bias=0.5))
     driving.key(window, Qt.Key.Key_B, driving.CONTROL)
+    driving.settle(window)
+    driving.press(window, "Apply")
     driving.settle(window)
     assert json.loads((tmp_path / "out" / "120" / "result.json").read_bytes())["settings"]["bias"] == 0.5
     table = window.findChild(BatchResults).table
@@ -113,5 +116,5 @@ def test_help_shows_the_tabs_page_with_its_picture(window):
 
 def test_a_file_name_is_never_read_as_markup(window, movie, tmp_path):
     driving.drop(window, shutil.copy(movie, tmp_path / "R&D &amp; 心臓.npy"))
-    assert window.tab.workbench.files.list.item(0).text() == "R&D &amp; 心臓"
+    assert window.tab.workbench.files.list.item(0).text() == "R&D &amp; 心臓.npy"
     assert window.document.history.undoText() == "Open R&&D &&amp; 心臓"

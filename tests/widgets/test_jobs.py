@@ -32,7 +32,7 @@ def test_cancel_stops_a_job_and_says_so(jobs):
     jobs.submit(
         "lane", Job("Work", endless, seen.append, seen.append, stopped=lambda: seen.append("stopped"))
     )
-    jobs.stop_visible()
+    jobs.stop_reading("lane")
     wait_until(lambda: not jobs.busy)
     assert seen == ["stopped"]
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
-from medseg_gui.core.files import stamp
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.core.stages import stage
@@ -81,7 +80,7 @@ def analyse(recording: Recording, settings: Settings, annotations: Annotations, 
     if not features["usable"].any():
         raise UserError("every frame is black. Check that the right study was exported.", recording.path)
     count, topics = len(features), None
-    truth = read_organs(recording, settings.truth, stamp(settings.truth)) if settings.truth else None
+    truth = read_organs(recording, settings.truth) if settings.truth else None
     free, bounds = bounds_from(Annotations(), count), bounds_from(annotations, count)
     if settings.method == "auto":
         unaided, cuts = (_automatic_cuts(recording, each, settings.colon_evidence) for each in (free, bounds))
@@ -96,7 +95,7 @@ def analyse(recording: Recording, settings: Settings, annotations: Annotations, 
     by_frame = topics is not None and not annotations.confirmations
     organs = topics.along(count).argmax(1) if topics and by_frame else result.organs
     if settings.timestamps:
-        result = replace(result, times=read_times(recording, settings.timestamps, stamp(settings.timestamps)))
+        result = replace(result, times=read_times(recording, settings.timestamps))
     found = [landmark.frame for landmark in result.landmarks]
     return replace(
         result,
@@ -187,7 +186,7 @@ def _result(
 def _labels(recording: Recording, settings: Settings, annotations: Annotations) -> dict[int, int]:
     labels: dict[int, int] = {}
     if settings.labels and settings.method != "published":
-        organs = read_organs(recording, settings.labels, stamp(settings.labels))
+        organs = read_organs(recording, settings.labels)
         labels = {frame: organ for frame, organ in enumerate(organs.tolist()) if organ >= 0}
     labels |= {each.frame: ORGANS.index(each.organ) for each in annotations.labels}
     return {frame: organ for frame, organ in labels.items() if frame < len(recording)}

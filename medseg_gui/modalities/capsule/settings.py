@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from medseg_gui.core.settings import setting
+from medseg_gui.core.settings import TabSettings, setting
+
+Method = Literal["auto", "published", "svm-linear", "svm-rbf"]
+Descriptor = Literal["rgb", "hsv", "grey"]
 
 METHODS = {
     "auto": "Automatic",
@@ -19,8 +23,8 @@ def _published(settings: "Settings") -> bool:
 
 
 @dataclass(frozen=True)
-class Settings:
-    method: str = setting("auto", "Method", "How the organs are told apart.", choices=METHODS)
+class Settings(TabSettings):
+    method: Method = setting("auto", "Method", "How the organs are told apart.", choices=METHODS)
     fps: float | None = setting(
         None,
         "Capture rate",
@@ -57,7 +61,7 @@ class Settings:
         limits=(1, 40),
         step=0.5,
     )
-    descriptor: str = setting(
+    descriptor: Descriptor = setting(
         "rgb",
         "SIFT on",
         "The channels that describe each keypoint: 128 values in grey, 384 in colour.",

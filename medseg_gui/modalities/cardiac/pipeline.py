@@ -7,8 +7,6 @@ import numpy as np
 
 from medseg_gui.core.agreement import Agreement, compare, dice
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.errors import UserError
-from medseg_gui.core.files import stamp
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Region, painted
 from medseg_gui.core.stages import stage
@@ -71,7 +69,7 @@ class Result:
 
 def analyse(recording: Movie, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
     movie = recording.camera(settings.camera)
-    given = _file_masks(movie, settings.reference, stamp(settings.reference)) if settings.reference else {}
+    given = _file_masks(movie, settings.reference) if settings.reference else {}
     given = {**given, **_drawn_masks(movie, annotations.regions)}
     shaping = masks_key(settings, annotations)
 
@@ -120,13 +118,8 @@ def _traces(movie: Movie, settings: MaskSettings, regions: tuple[Region, ...], p
 
 
 @stage
-def _file_masks(movie: Movie, path: Path, _stamp: tuple[int, int]) -> dict[int, Array]:
-    pages = read_mask(path, movie.shape)
-    if len(pages) not in (1, len(movie)):
-        raise UserError(
-            f"it has {len(pages)} pages. Give one, or one for each of the {len(movie)} frames.", path
-        )
-    return dict(enumerate(pages))
+def _file_masks(movie: Movie, path: Path) -> dict[int, Array]:
+    return dict(enumerate(read_mask(path, movie.shape, len(movie))))
 
 
 def _drawn_masks(movie: Movie, regions: tuple[Region, ...]) -> dict[int, Array]:

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from medseg_gui.core.regions import Region
-from medseg_gui.core.settings import setting
+from medseg_gui.core.regions import Drawings
+from medseg_gui.core.settings import TabSettings, setting
 from medseg_gui.formats.sniff import MASK_PATTERNS
+
+Method = Literal["auto", "published", "published-logistic", "kmeans", "drawn-svm", "drawn-logistic"]
+Motion = Literal["auto", "still", "moving"]
+Sign = Literal["auto", "up", "down"]
 
 METHODS = {
     "auto": "Automatic",
@@ -26,8 +31,8 @@ def _published(settings: "MaskSettings") -> bool:
 
 
 @dataclass(frozen=True)
-class MaskSettings:
-    method: str = setting("auto", "Method", "How tissue is told from background.", choices=METHODS)
+class MaskSettings(TabSettings):
+    method: Method = setting("auto", "Method", "How tissue is told from background.", choices=METHODS)
     discount: float = setting(
         0.9,
         "Discount",
@@ -55,7 +60,7 @@ class MaskSettings:
         0.0, "Boundary bias", "Moves the boundary outwards (+) or inwards (−).", limits=(-1, 1), step=0.01
     )
     invert: bool = setting(False, "Invert the mask", "Swaps tissue and background.", own=True)
-    motion: str = setting(
+    motion: Motion = setting(
         "auto",
         "Tissue",
         "Whether the tissue moves. Moving tissue gets a mask for each frame, and no durations.",
@@ -112,7 +117,7 @@ class Settings(MaskSettings):
         group="Maps",
         own=True,
     )
-    sign: str = setting(
+    sign: Sign = setting(
         "auto",
         "Signal",
         "Whether activation brightens or darkens the tissue. Most voltage dyes darken it.",
@@ -194,5 +199,5 @@ class Settings(MaskSettings):
 
 
 @dataclass(frozen=True)
-class Annotations:
-    regions: tuple[Region, ...] = ()
+class Annotations(Drawings):
+    """Only regions are drawn on a movie."""

@@ -47,8 +47,12 @@ def _text_head(path: Path) -> bytes:
     return start.replace(b"\0", b"")
 
 
-def _command(flag: str, function: str, metavar: str, help: str, nargs: int | str = 1) -> ExtraCommand:
-    def run(values: list[str], study: Study, options: ReportOptions, progress: Progress) -> Report:
+def _command(
+    flag: str, function: str, metavar: str, help: str, nargs: int | str = 1
+) -> ExtraCommand[Settings, Annotations]:
+    def run(
+        values: list[str], study: Study[Settings, Annotations], options: ReportOptions, progress: Progress
+    ) -> Report:
         report: Report = getattr(importlib.import_module(f"{__name__}.mrd.curation"), function)(
             values, study, progress
         )

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
-from medseg_gui.core.settings import setting
+from medseg_gui.core.settings import TabSettings, setting
 from medseg_gui.core.study import SHARED
 from medseg_gui.modalities.cytometry.gating.gates import Gate, Matrix, Plot, Scale
+
+Method = Literal["adaptive", "gmm", "autoencoder", "svm"]
+StatedFrom = Literal["automatic", "manual"]
+Denominator = Literal["nucleated", "intact", "all"]
 
 METHODS = {
     "adaptive": "Adaptive",
@@ -26,7 +31,7 @@ def _with_library(settings: "Settings") -> bool:
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(TabSettings):
     gates: Path | None = setting(
         None,
         "Gates",
@@ -49,8 +54,9 @@ class Settings:
         "The laboratory's gated samples. With one, blasts are found automatically.",
         unset="None",
         patterns="*.json.gz *.json",
+        remembered=True,
     )
-    method: str = setting(
+    method: Method = setting(
         "adaptive", "Method", "How blasts are told from other cells.", choices=METHODS, applies=_with_library
     )
     threshold: float = setting(
@@ -61,7 +67,7 @@ class Settings:
         step=0.01,
         applies=_with_library,
     )
-    source: str = setting(
+    source: StatedFrom = setting(
         "automatic",
         "MRD from",
         "Which result is stated and signed off, where there is both an automatic one and a manual gate.",
@@ -69,12 +75,13 @@ class Settings:
         applies=_measuring,
         own=True,
     )
-    denominator: str = setting(
+    denominator: Denominator = setting(
         "nucleated",
         "Denominator",
         "The events that MRD is a share of.",
         choices=DENOMINATORS,
         group=_LABORATORY,
+        remembered=True,
         applies=_measuring,
     )
     detection_limit: int = setting(
@@ -85,6 +92,7 @@ class Settings:
         limits=(1, 10_000),
         slider=False,
         group=_LABORATORY,
+        remembered=True,
         applies=_measuring,
     )
     quantification_limit: int = setting(
@@ -95,6 +103,7 @@ class Settings:
         limits=(1, 10_000),
         slider=False,
         group=_LABORATORY,
+        remembered=True,
         applies=_measuring,
     )
     required_cells: int = setting(
@@ -104,6 +113,7 @@ class Settings:
         limits=(0, 100_000_000),
         slider=False,
         group=_LABORATORY,
+        remembered=True,
         applies=_measuring,
     )
     target: str = setting(

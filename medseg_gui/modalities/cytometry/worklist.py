@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from medseg_gui.core.contract import Analysed
+from medseg_gui.core.contract import Analysed, Combiner
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Metric, Report, ReportOptions, Summary, Table
 from medseg_gui.core.study import Source
 from medseg_gui.modalities.cytometry.mrd.manual_comparison import is_compared, scores
 from medseg_gui.modalities.cytometry.mrd.statement import Status
 from medseg_gui.modalities.cytometry.pipeline import Result
-from medseg_gui.modalities.cytometry.settings import Settings
+from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 
 _MRD_COLUMNS = ("MRD", "Blasts", "Denominator", "Signed off", "Doubts")
 _AGREEING = 0.8
@@ -60,7 +60,9 @@ def condense(result: Result) -> Counted:
     return Counted(len(tree.sample), counts, cells, urgency)
 
 
-def combine(analysed: Sequence[Analysed], settings: Settings, progress: Progress) -> Worklist:
+def combine(
+    analysed: Sequence[Analysed[Settings, Annotations, Counted]], settings: Settings, progress: Progress
+) -> Worklist:
     analysed = sorted(analysed, key=lambda each: each.result.urgency)
     measured = _MRD_COLUMNS if any(each.result.mrd for each in analysed) else ()
     paths = list(dict.fromkeys(path for each in analysed for path in each.result.populations))
@@ -74,7 +76,7 @@ def combine(analysed: Sequence[Analysed], settings: Settings, progress: Progress
     for each in analysed:
         counted: Counted = each.result
         cells = (cell for path in paths for cell in counted.populations.get(path, (None, None)))
-        rows.append([each.source.label, *(counted.mrd or [None] * len(measured)), counted.events, *cells])
+        rows.append([each.label, *(counted.mrd or [None] * len(measured)), counted.events, *cells])
     return Worklist([each.source for each in analysed], Table("Samples", columns, rows, digits=3))
 
 
@@ -92,3 +94,6 @@ def report_combined(cohort: Worklist, options: ReportOptions) -> Report:
     values = {"samples": [dict(zip(table.columns, row, strict=True)) for row in table.rows]}
     summary = Summary([Metric("Samples", len(table.rows))])
     return Report("Flow cytometry: all samples", summary, parts, values, {"samples.csv": table.write})
+
+
+COMBINER = Combiner(condense, combine, report_combined)

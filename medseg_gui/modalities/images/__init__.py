@@ -27,7 +27,9 @@ def attaches(path: Path) -> str | None:
     return "reference" if sniff.is_named_as_mask(path) else None
 
 
-def _train(values: list[str], study: Study, options: ReportOptions, progress: Progress) -> Report:
+def _train(
+    values: list[str], study: Study[Settings, Annotations], options: ReportOptions, progress: Progress
+) -> Report:
     from medseg_gui.modalities.images.training.command import train
 
     return train(

@@ -10,7 +10,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.contract import Example
 from medseg_gui.core.files import replacing
 from medseg_gui.modalities.images.automatic.cues import blur
-from medseg_gui.modalities.images.settings import Stroke, Structure
+from medseg_gui.modalities.images.settings import Annotations, Settings, Stroke, Structure
 
 _PIXELS_PER_MM = 40
 
@@ -37,7 +37,7 @@ def lesion(seed: int, shape: tuple[int, int] = (450, 600)) -> tuple[Array, Array
     return (rgb * shading[..., None]).clip(0, 255).astype(np.uint8), mask
 
 
-def write_example(folder: Path) -> Example:
+def write_example(folder: Path) -> Example[Settings, Annotations]:
     path = folder / "synthetic-lesion.tif"
     if not path.exists():
         with replacing(path) as temporary:
@@ -46,4 +46,4 @@ def write_example(folder: Path) -> Example:
                 temporary, lesion(3)[0], imagej=True, resolution=resolution, metadata={"unit": "mm"}
             )
     strokes = Stroke(((220.0, 250.0),)), Stroke(((336.0, 207.0),))
-    return Example([path], annotations={path: {"objects": (Structure("Lesion", strokes),)}})
+    return Example([path], annotations={path: Annotations(objects=(Structure("Lesion", strokes),))})

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from medseg_gui.core.agreement import Agreement
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.files import stamp_or_none
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images.hierarchy.segmentation import Segmentation, segment
 from medseg_gui.modalities.images.image import Image, Spacing
@@ -78,8 +77,7 @@ def analyse(image: Image, settings: Settings, annotations: Annotations, progress
     progress.check()
     if not (annotations.regions or settings.reference):
         return measured
-    file = settings.reference
-    reference = objects.reference_patch(image, annotations.regions, file, file and stamp_or_none(file))
+    reference = objects.reference_patch(image, annotations.regions, settings.reference)
     return replace(measured, comparison=_compare(measured, reference, progress))
 
 

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from medseg_gui.core.regions import Point, Region
-from medseg_gui.core.settings import setting
+from medseg_gui.core.regions import Drawings, Point
+from medseg_gui.core.settings import TabSettings, setting
 from medseg_gui.formats.sniff import MASK_PATTERNS
+
+Method = Literal["auto", "published"]
 
 
 @dataclass(frozen=True)
-class Settings:
-    method: str = setting(
+class Settings(TabSettings):
+    method: Method = setting(
         "auto", "Method", "How regions are found.", choices={"auto": "Automatic", "published": "As published"}
     )
     threshold: float | None = setting(
@@ -86,7 +89,6 @@ class ScaleLine:
 
 
 @dataclass(frozen=True)
-class Annotations:
+class Annotations(Drawings):
     objects: tuple[Structure, ...] = ()
-    regions: tuple[Region, ...] = ()
     scale: ScaleLine | None = None

@@ -36,5 +36,4 @@ MODALITY = Modality(
     recognise=recognise,
     settings=Settings,
     annotations=Annotations,
-    paste_suffix=".tsv",
 )

@@ -1,22 +1,28 @@
 """What can be set in the Tables tab, and what a user can mark."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, Unpack
 
 from medseg_gui.core.regions import Point
-from medseg_gui.core.settings import setting
+from medseg_gui.core.settings import SettingDetails, TabSettings, Value, setting
+
+Method = Literal["auto", "published"]
+Separator = Literal["auto", "comma", "semicolon", "tab", "bar", "space"]
+DecimalMark = Literal["auto", "point", "comma"]
+DateOrder = Literal["auto", "day-first", "month-first"]
 
 Kind = Literal["number", "category", "date", "time", "text", "identifier"]
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 
 
-def _reading(default: Any, label: str, help: str, **details: Any) -> Any:
-    return setting(default, label, help, group="Reading", own=True, **details)
+def _reading(default: Value, label: str, help: str, **details: Unpack[SettingDetails]) -> Value:
+    details.update({"group": "Reading", "own": True})
+    return setting(default, label, help, **details)
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(TabSettings):
     least_strength: float = setting(
         0.2,
         "Least strength",
@@ -32,19 +38,19 @@ class Settings:
         own=True,
     )
     sheet: str | None = _reading(None, "Sheet", "The sheet to read, by name.")
-    separator: str = _reading(
+    separator: Separator = _reading(
         "auto",
         "Separator",
         "What divides the cells of a text file.",
         choices={"auto": "Automatic"} | {name: name.capitalize() for name in SEPARATORS},
     )
-    decimal: str = _reading(
+    decimal: DecimalMark = _reading(
         "auto",
         "Decimal mark",
         "Settles numbers such as 1,234, which can be read in two ways.",
         choices={"auto": "Automatic", "point": "Point", "comma": "Comma"},
     )
-    dates: str = _reading(
+    dates: DateOrder = _reading(
         "auto",
         "Dates",
         "Settles dates such as 01/02/2024, which can be read in two ways.",
@@ -76,7 +82,7 @@ class Settings:
         logarithmic=True,
         group="Advanced",
     )
-    method: str = setting(
+    method: Method = setting(
         "auto",
         "Method",
         "As published takes the likeliest of the paper's five decompositions, with no test against chance.",

@@ -1,13 +1,19 @@
 """Thermograms: measurements, and classifiers validated over subjects (Ornek et al. 2020)."""
 
+from functools import partial
 from pathlib import Path
 
-from medseg_gui.core.contract import ExtraCommand, Modality
+from medseg_gui.core.contract import ExtraCommand, Listing, Modality
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Report, ReportOptions
 from medseg_gui.core.study import Study
 from medseg_gui.modalities.thermal import recognition
 from medseg_gui.modalities.thermal.settings import Annotations, Settings
+
+
+def _listing(path: Path) -> Listing | None:
+    table = recognition.labels_table(path)
+    return Listing(table, "labels", partial(_listed, table)) if table else None
 
 
 def _listed(table: Path) -> list[Path]:
@@ -16,7 +22,9 @@ def _listed(table: Path) -> list[Path]:
     return list(read_labels(table))
 
 
-def _cohort(values: list[str], study: Study, options: ReportOptions, progress: Progress) -> Report:
+def _cohort(
+    values: list[str], study: Study[Settings, Annotations], options: ReportOptions, progress: Progress
+) -> Report:
     from medseg_gui.modalities.thermal.engine import report_table
 
     return report_table(MODALITY, Path(values[0]).resolve(), study, options, progress)
@@ -38,6 +46,5 @@ MODALITY = Modality(
         ),
     ),
     attaches=recognition.attaches,
-    index=recognition.labels_table,
-    listed=_listed,
+    listing=_listing,
 )

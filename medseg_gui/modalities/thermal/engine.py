@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from medseg_gui.core.batch import Batch
-from medseg_gui.core.contract import Analysed, Engine, Modality
+from medseg_gui.core.contract import Combiner, Engine, Modality
 from medseg_gui.core.errors import UserError
-from medseg_gui.core.files import fingerprint
+from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Block, Metric, Notice, Report, ReportOptions, Summary
+from medseg_gui.core.runner import Runner
 from medseg_gui.core.study import Source, Study
 from medseg_gui.modalities.thermal.cohort.evaluation import Evaluation, evaluate, gather
 from medseg_gui.modalities.thermal.cohort.labels import read_labels
@@ -17,17 +17,17 @@ from medseg_gui.modalities.thermal.cohort.model_file import load_model
 from medseg_gui.modalities.thermal.cohort.scoring import Scored, score_subjects, scores_table
 from medseg_gui.modalities.thermal.example.files import write_example
 from medseg_gui.modalities.thermal.measures.course import Course, course_figure, course_table, courses
-from medseg_gui.modalities.thermal.pipeline import analyse, condense
+from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram, analyse, condense
 from medseg_gui.modalities.thermal.readers import load
 from medseg_gui.modalities.thermal.report.cohort import report_cohort
 from medseg_gui.modalities.thermal.report.content import report, summarise
-from medseg_gui.modalities.thermal.settings import Settings
+from medseg_gui.modalities.thermal.settings import Annotations, Settings
 
 _PLOTTED_COURSES = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Combined:
+class StudyOverview:
     count: int
     courses: list[Course]
     scored: list[Scored]
@@ -37,12 +37,12 @@ class Combined:
     """Why there is no evaluation."""
 
 
-def combine(analysed: Sequence[Analysed], settings: Settings, progress: Progress) -> Combined:
+def combine(analysed: Sequence[AnalysedThermogram], settings: Settings, progress: Progress) -> StudyOverview:
     with_model = [
         each for each in analysed if settings.model and each.inputs.settings.model == settings.model
     ]
     scored = score_subjects(load_model(settings.model), with_model) if settings.model else []
-    combined = Combined(len(analysed), courses(analysed), scored)
+    combined = StudyOverview(len(analysed), courses(analysed), scored)
     try:
         return replace(combined, evaluation=evaluate(gather(analysed, settings), settings, progress))
     except UserError as error:
@@ -50,7 +50,7 @@ def combine(analysed: Sequence[Analysed], settings: Settings, progress: Progress
         return replace(combined, obstacle=Notice(str(error), "warning" if labelled else "info"))
 
 
-def report_combined(combined: Combined, options: ReportOptions) -> Report:
+def report_combined(combined: StudyOverview, options: ReportOptions) -> Report:
     if combined.evaluation:
         whole = report_cohort(combined.evaluation, options)
     else:
@@ -80,7 +80,11 @@ def report_combined(combined: Combined, options: ReportOptions) -> Report:
 
 
 def report_table(
-    modality: Modality, table: Path, study: Study, options: ReportOptions, progress: Progress
+    modality: Modality[Settings, Annotations],
+    table: Path,
+    study: Study[Settings, Annotations],
+    options: ReportOptions,
+    progress: Progress,
 ) -> Report:
     """`--cohort`. Any file that fails stops it, as a result on the rest would pass for one on all."""
     files = [file for file, entry in read_labels(table).items() if entry.label]
@@ -92,10 +96,9 @@ def report_table(
         )
     settings = replace(study.settings, labels=table)
     cohort = Study(settings, study.annotations, tuple(map(Source.at, files)))
-    outcomes = Batch(modality, cohort).analyse_all(progress.part(0, 0.4))
-    if errors := [outcome.error for outcome in outcomes if outcome.error]:
+    analysed, errors = Runner(modality, cohort).condense_all(COMBINER, progress.part(0, 0.4))
+    if errors:
         raise UserError(f"{errors[0]} ({len(errors)} of {len(files)} files failed.)")
-    analysed = [outcome.analysed for outcome in outcomes if outcome.analysed]
     evaluation = evaluate(gather(analysed, settings), settings, progress.part(0.4, 1))
     hashes = {"table_sha256": fingerprint(table), "files_sha256": [fingerprint(file) for file in files]}
     whole = report_cohort(evaluation, options)
@@ -103,4 +106,5 @@ def report_table(
     return replace(whole, blocks=[*whole.blocks, origin], values={**whole.values, **hashes})
 
 
-ENGINE = Engine(load, analyse, summarise, report, write_example, combine, report_combined, condense)
+COMBINER = Combiner(condense, combine, report_combined)
+ENGINE = Engine(load, analyse, summarise, report, write_example, COMBINER)

@@ -7,7 +7,7 @@ import numpy as np
 
 from medseg_gui.core.agreement import Agreement, compare
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.errors import UserError
+from medseg_gui.core.contract import Analysed
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Point, Region, painted, rasterise
 from medseg_gui.core.stages import stage
@@ -86,6 +86,9 @@ class Condensed:
     judged: Description | None
     doubtful: bool
     """Whether the body hardly stands out from its background."""
+
+
+AnalysedThermogram = Analysed[Settings, Annotations, Condensed]
 
 
 def analyse(
@@ -187,9 +190,5 @@ def _reference(settings: Settings, drawn: tuple[Region, ...], shape: tuple[int, 
         return painted(drawn, "reference", shape)[0]
     if settings.reference is None:
         return None
-    if not settings.reference.is_file():
-        raise UserError(
-            "there is no such mask. Check the name, or find where it has moved.", settings.reference
-        )
     first: Array = read_mask(settings.reference, shape)[0]
     return first

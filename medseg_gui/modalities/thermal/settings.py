@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from medseg_gui.core.regions import Point, Region
-from medseg_gui.core.settings import setting
+from medseg_gui.core.regions import Drawings, Point
+from medseg_gui.core.settings import TabSettings, setting
 from medseg_gui.formats.sniff import MASK_PATTERNS
+
+Method = Literal["auto", "published"]
+Palette = Literal["inferno", "turbo", "viridis", "hot", "grey"]
+Stage = Literal["raw", "thresholded", "binarised"]
+ClassifierKind = Literal["network", "logistic", "tree", "forest"]
+Unit = Literal["auto", "celsius", "kelvin", "fahrenheit"]
 
 Segment = tuple[Point, Point]
 
@@ -33,8 +40,8 @@ def _published(settings: "Settings") -> bool:
 
 
 @dataclass(frozen=True)
-class Settings:
-    method: str = setting(
+class Settings(TabSettings):
+    method: Method = setting(
         "auto",
         "Method",
         "How the body is found, and how a cohort's classifier is trained.",
@@ -49,7 +56,7 @@ class Settings:
         step=0.05,
         own=True,
     )
-    palette: str = setting("inferno", "Palette", "The colours of the picture.", choices=_PALETTES)
+    palette: Palette = setting("inferno", "Palette", "The colours of the picture.", choices=_PALETTES)
     isotherm: float | None = setting(
         None,
         "Isotherm",
@@ -68,7 +75,7 @@ class Settings:
         step=0.1,
         applies=lambda settings: settings.isotherm is not None,
     )
-    stage: str = setting(
+    stage: Stage = setting(
         "binarised",
         "Picture",
         "The stage whose local binary patterns are classified.",
@@ -76,7 +83,7 @@ class Settings:
         group="As published",
         applies=_published,
     )
-    classifier: str = setting(
+    classifier: ClassifierKind = setting(
         "network",
         "Classifier",
         "Which of the paper's four is trained.",
@@ -131,7 +138,7 @@ class Settings:
         group="Camera",
         own=True,
     )
-    unit: str = setting(
+    unit: Unit = setting(
         "auto",
         "Unit in the file",
         "For a matrix or TIFF that does not state its unit.",
@@ -221,8 +228,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Annotations:
-    regions: tuple[Region, ...] = ()
+class Annotations(Drawings):
     profile: Segment | None = None
     axis: Segment | None = None
     """None leaves the axis of symmetry, or the profile's line, automatic."""

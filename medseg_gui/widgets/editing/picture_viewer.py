@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import lookup_table
 from medseg_gui.core.figure import Line, Picture, picture_figure
 from medseg_gui.widgets import theme
-from medseg_gui.widgets.editing.polygon_editor import PolygonEditor
+from medseg_gui.widgets.editing.picture_overlay import PictureOverlay
 from medseg_gui.widgets.parts import row
 from medseg_gui.widgets.plots.figure_painter import SCALE_WIDTH, paint_scale
 from medseg_gui.widgets.plots.figure_view import figure_menu
@@ -44,11 +44,16 @@ class _ColourScale(QWidget):
                 paint_scale(painter, self._picture, area, theme.current())
 
 
+class _Canvas(pg.GraphicsView):  # type: ignore[misc]
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        event.ignore()  # Keys are the tab's.
+
+
 class PictureViewer(QWidget):
     hovered = Signal(int, int)
     """The row and column under the pointer."""
     clicked = Signal(float, float, object)
-    """x, y and the button of a click on the picture that the polygon editor did not use."""
+    """x, y and the button of a click on the picture that the shape editor did not use."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -56,14 +61,15 @@ class PictureViewer(QWidget):
         """Turn it off where a right click means something else; the menu key still opens it."""
         self.for_export: Callable[[Array], Array] = lambda values: values
         """Applied to a picture that is copied or saved: to blank an identifier, say."""
-        self.canvas = pg.GraphicsView()
+        self.canvas = _Canvas()
         self.canvas.setAcceptDrops(False)  # Dropped files go on to the window.
         self.canvas.setAccessibleName("Picture")
         self.view_box = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0.01)
         self.canvas.setCentralItem(self.view_box)
         self.canvas.scene().sigMouseMoved.connect(self._hover)
         self.canvas.scene().sigMouseClicked.connect(self._click)
-        self.editor = PolygonEditor(self.view_box)
+        self._shapes = PictureOverlay(self.view_box, 100)
+        self.editor = self._shapes.editor
         self._scale = _ColourScale()
         self._base, self._overlay = pg.ImageItem(axisOrder="row-major"), pg.ImageItem(axisOrder="row-major")
         self._curves: list[pg.PlotCurveItem] = []
@@ -119,7 +125,7 @@ class PictureViewer(QWidget):
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
         used = by_mouse and (not self.right_click_menu or self.editor.drawing or self.editor.selected >= 0)
         if self._picture and not used:
-            closed = [(np.array([*shape.points, shape.points[0]]), shape) for shape in self.editor.shapes]
+            closed = [(shape.traced, shape) for shape in self.editor.shapes]
             drawn = [
                 Line(points[:, 0], points[:, 1], shape.colour, dashed=shape.dashed)
                 for points, shape in closed

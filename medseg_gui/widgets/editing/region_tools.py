@@ -1,21 +1,24 @@
-"""The drawing tools and the list of drawn regions, for any tab whose annotations have `regions`."""
+"""The drawing tools and the list of drawn regions, for any tab whose annotations are `Drawings`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton
 
 from medseg_gui.core.figure import USER
-from medseg_gui.core.regions import Point, Region, Role
-from medseg_gui.widgets.editing import polygon_editor
+from medseg_gui.core.regions import Drawings, Point, Region, Role
+from medseg_gui.widgets.commands import Keys
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
-from medseg_gui.widgets.editing.polygon_editor import Shape
+from medseg_gui.widgets.editing.shape_editor import HINT, Drag
+from medseg_gui.widgets.editing.shapes import Shape
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, holder, icon, label, row, tooltip
 from medseg_gui.widgets.view import Host
+
+DrawingsT = TypeVar("DrawingsT", bound=Drawings)
 
 
 @dataclass(frozen=True)
@@ -35,12 +38,12 @@ ADD = RegionKind("Add", "Draw an area to add to the mask.", "shape-polygon-plus"
 REMOVE = RegionKind("Remove", "Draw an area to remove from the mask.", "eraser", "correction", inside=False)
 
 
-class RegionTools(QObject):
+class RegionTools(QObject, Generic[DrawingsT]):
     """Put `toolbar` above the viewer and `side` in the view's side."""
 
     def __init__(
         self,
-        host: Host,
+        host: Host[Any, DrawingsT, Any],
         viewer: PictureViewer,
         kinds: Sequence[RegionKind],
         more: Sequence[RegionKind] = (),
@@ -78,7 +81,9 @@ class RegionTools(QObject):
             column(row(label(title, "heading"), STRETCH, self._delete), self._empty, self.list)
         )
         self._editor.drawn.connect(self._add)
-        self._editor.edited.connect(self._reshape)
+        self._editor.dragged.connect(self._drag)
+        self._editor.corner_added.connect(self._add_corner)
+        self._editor.corner_removed.connect(self._remove_corner)
         self._editor.picked.connect(self.list.setCurrentRow)
         self._editor.removed.connect(self._remove)
         self._editor.drawing_ended.connect(self._release_buttons)
@@ -88,7 +93,7 @@ class RegionTools(QObject):
         kinds = [self._kind_of(region) for region in regions]
         self._editor.show_shapes(
             [
-                Shape(r.points, k.colour, not r.inside, r.name * (r.role == "measure"))
+                Shape(r.points, k.colour, not r.inside, r.name if r.role == "measure" else "")
                 for r, k in zip(regions, kinds, strict=True)
             ]
         )
@@ -108,19 +113,20 @@ class RegionTools(QObject):
                 self.list.addItem(item)
             self.list.setCurrentRow(self._editor.selected)
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        return self._editor.handle_key(event)
+    def keys(self) -> Keys:
+        return self._editor.keys()
 
     def start(self, kind: RegionKind) -> None:
         self._editor.stop_drawing()
         self._kind = kind
         self.buttons.get(kind.title, list(self.buttons.values())[-1]).setChecked(True)
         self._viewer.setFocus()
+        self._editor.select(-1)
         self._editor.start_drawing()
-        self._host.point_at(polygon_editor.HINT)
+        self._host.point_at(HINT)
 
     def _button(self, kind: RegionKind) -> IconButton:
-        button = IconButton(kind.icon, f"{kind.help} {polygon_editor.HINT}", kind.title, checkable=True)
+        button = IconButton(kind.icon, f"{kind.help} {HINT}", kind.title, checkable=True)
         button.clicked.connect(lambda on: self.start(kind) if on else self._editor.stop_drawing())
         return button
 
@@ -147,10 +153,22 @@ class RegionTools(QObject):
         taken = {region.name for region in self._regions}
         name = next(name for number in count(1) if (name := f"{self._kind.title} {number}") not in taken)
         region = Region(points, self._kind.role, self._kind.inside, name, self._frame() if self._frame else 0)
-        self._host.annotate(f"Draw {name}", {"regions": (*self._regions, region)})
+        self._editor.stop_drawing()
+        self._replace(f"Draw {name}", len(self._regions), [region])
         self.list.setCurrentRow(len(self._regions) - 1)
 
-    def _reshape(self, index: int, points: tuple[Point, ...], gesture: object) -> None:
+    def _drag(self, drag: Drag) -> None:
+        self._reshape(drag.index, drag.points, drag)
+
+    def _add_corner(self, index: int, after: int, place: Point) -> None:
+        points = self._regions[index].points
+        self._reshape(index, (*points[: after + 1], place, *points[after + 1 :]))
+
+    def _remove_corner(self, index: int, corner: int) -> None:
+        points = self._regions[index].points
+        self._reshape(index, points[:corner] + points[corner + 1 :])
+
+    def _reshape(self, index: int, points: tuple[Point, ...], gesture: object = None) -> None:
         self._replace("Move a region", index, [replace(self._regions[index], points=points)], gesture)
 
     def _rename(self, item: QListWidgetItem) -> None:
@@ -163,9 +181,8 @@ class RegionTools(QObject):
             self._replace("Remove a region", index, [])
 
     def _replace(self, text: str, index: int, regions: list[Region], gesture: object = None) -> None:
-        self._host.annotate(
-            text, {"regions": (*self._regions[:index], *regions, *self._regions[index + 1 :])}, gesture
-        )
+        changed = (*self._regions[:index], *regions, *self._regions[index + 1 :])
+        self._host.annotate(text, replace(self._host.annotations, regions=changed), gesture)
 
     def _choose(self, index: int) -> None:
         self._editor.select(index)

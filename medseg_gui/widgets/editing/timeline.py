@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from PySide6.QtCore import QElapsedTimer, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.widgets.commands import Keys, Playing
 from medseg_gui.widgets.forms.setting_controls import Slider
 from medseg_gui.widgets.parts import IconButton, label, row, tooltip
 
@@ -40,7 +41,7 @@ class Timeline(QWidget):
         self.speed.setToolTip(tooltip("Playback speed. It does not affect the analysis."))
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for speed in speeds:
-            self.speed.addItem(f"{abs(speed)} {noun}s/s" + " back" * (speed < 0), speed)
+            self.speed.addItem(f"{speed} {noun}s/s" if speed > 0 else f"{-speed} {noun}s/s back", speed)
         self.speed.setCurrentIndex(speeds.index(usual))
         self.setLayout(row(self.play, back, forward, self.slider, self._position, self.speed, spacing=4))
         self._clock, self._owed = QElapsedTimer(), 0.0
@@ -66,20 +67,13 @@ class Timeline(QWidget):
         self.play.setChecked(False)
         self.go_to(self._ahead(frames, wrap=False))
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        """Space plays; arrows step, by ten with Shift; Home and End go to the ends."""
-        stride = 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
-        steps = {
-            Qt.Key.Key_Left: -stride,
-            Qt.Key.Key_Right: stride,
-            Qt.Key.Key_Home: -self.frame,
-            Qt.Key.Key_End: self.slider.maximum(),
+    def keys(self) -> Keys:
+        return {
+            **Playing.PLAY.does(self.play.toggle),
+            **Playing.STEP.does(self.step),
+            **Playing.FIRST.does(lambda: self.step(-self.frame)),
+            **Playing.LAST.does(lambda: self.step(self.slider.maximum())),
         }
-        if event.key() == Qt.Key.Key_Space:
-            self.play.toggle()
-        elif event.key() in steps:
-            self.step(steps[Qt.Key(event.key())])
-        return event.key() in (Qt.Key.Key_Space, *steps)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.play.setChecked(False)

@@ -1,8 +1,15 @@
 """File choosers. Every one goes through here."""
 
+from collections.abc import Collection
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from PySide6.QtWidgets import QFileDialog, QWidget
+
+
+@runtime_checkable
+class _HoldsFiles(Protocol):
+    def files_in_use(self) -> Collection[Path]: ...
 
 
 def files_to_open(parent: QWidget, title: str, patterns: str) -> list[Path]:
@@ -26,6 +33,12 @@ def file_to_save(parent: QWidget, title: str, suggestion: Path) -> Path | None:
 def folder(parent: QWidget, title: str) -> Path | None:
     name = QFileDialog.getExistingDirectory(parent, title)
     return Path(name) if name else None
+
+
+def files_in_use(widget: QWidget) -> Collection[Path]:
+    """The inputs of the window that a widget is in, which nothing may be saved over."""
+    window = widget.window()
+    return window.files_in_use() if isinstance(window, _HoldsFiles) else ()
 
 
 def _filters(patterns: str) -> str:

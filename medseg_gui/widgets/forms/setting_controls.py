@@ -17,7 +17,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from medseg_gui.core.errors import UserError, readable
 from medseg_gui.core.settings import Setting
+from medseg_gui.core.typed_numbers import read_typed
 from medseg_gui.widgets.forms import dialogs
 from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, tooltip
 
@@ -27,6 +29,8 @@ _LOG_TICKS = 200
 class Control(QWidget):
     edited = Signal(object, object)
     """The new value, and the drag that it belongs to or None."""
+    refused = Signal(str)
+    """Why what was typed is not taken."""
 
     def __init__(self, setting: Setting) -> None:
         super().__init__()
@@ -66,8 +70,11 @@ class ComboBox(QComboBox):
 
 
 class _NumberBox(QDoubleSpinBox):
-    def __init__(self) -> None:
+    refused = Signal(str)
+
+    def __init__(self, setting: Setting) -> None:
         super().__init__()
+        self._setting = setting
         self.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setKeyboardTracking(False)
@@ -82,16 +89,23 @@ class _NumberBox(QDoubleSpinBox):
         return False if undoing else super().event(event)
 
     def textFromValue(self, value: float) -> str:
-        return f"{value:.10g}"
+        return self._setting.spell(value)
 
     def valueFromText(self, text: str) -> float:
+        if self._setting.optional and text.removesuffix(self.suffix()).strip() in (
+            "",
+            self.specialValueText(),
+        ):
+            return self.minimum()
         try:
-            return float(text.removesuffix(self.suffix()).replace(",", "."))
-        except ValueError:
+            return read_typed(text, self._setting)
+        except UserError as error:
+            if self.lineEdit().isModified():
+                self.refused.emit(str(error))
             return self.value()
 
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
-        return QValidator.State.Acceptable, text, position  # Either decimal mark, in every locale.
+        return QValidator.State.Acceptable, text, position  # It is judged once it is finished.
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -103,7 +117,8 @@ class NumberControl(Control):
         self._low, self._high = setting.limits or (-1e12, 1e12)
         self._gesture: object = None
         self._decimals = max(0, -math.floor(math.log10(setting.step)))
-        self.box = _NumberBox()
+        self.box = _NumberBox(setting)
+        self.box.refused.connect(self.refused)
         self.box.setAccessibleName(setting.label)
         self.box.setDecimals(self._decimals + 3 * (setting.kind is float))
         self.box.setSingleStep(setting.step)
@@ -221,7 +236,7 @@ class FileControl(Control):
 
     def show_value(self, value: Any, automatic: float | None) -> None:
         text = self.fontMetrics().elidedText(
-            value.name if value else "Choose…", Qt.TextElideMode.ElideMiddle, 82
+            readable(value.name) if value else "Choose…", Qt.TextElideMode.ElideMiddle, 82
         )
         self.choose.setText(text.replace("&", "&&"))
         self.choose.setToolTip(tooltip(str(value or self.setting.help)))

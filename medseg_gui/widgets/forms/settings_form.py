@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from medseg_gui.core.settings import settings_of
+from medseg_gui.core.settings import TabSettings, settings_of
 from medseg_gui.widgets.forms.setting_controls import control_for
 from medseg_gui.widgets.parts import IconButton, column, holder
 
@@ -32,20 +32,22 @@ class Section(QWidget):
 class SettingsForm(QWidget):
     edited = Signal(object, object)
     """A mapping of the changes, and the drag that they belong to or None."""
+    refused = Signal(str)
 
-    def __init__(self, settings_type: type) -> None:
+    def __init__(self, settings_type: type[TabSettings]) -> None:
         super().__init__()
         self.controls = {setting.name: control_for(setting) for setting in settings_of(settings_type)}
         groups: dict[str, list[QWidget]] = {"": []}
         for name, control in self.controls.items():
             control.edited.connect(partial(self._edit, name))
+            control.refused.connect(self.refused)
             groups.setdefault(control.setting.group, []).append(control)
         main = groups.pop("")
         titles = sorted(groups, key=lambda title: title == "Advanced")
         self.sections = {title: Section(title, *groups[title]) for title in titles}
         self.setLayout(column(*main, *self.sections.values()))
 
-    def show_settings(self, settings: Any, automatic: Mapping[str, float]) -> None:
+    def show_settings(self, settings: TabSettings, automatic: Mapping[str, float]) -> None:
         used = set()
         for name, control in self.controls.items():
             control.show_value(getattr(settings, name), automatic.get(name))

@@ -3,10 +3,11 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QTableView
 
 from medseg_gui.core.report import Table, format_cell, spreadsheet_cell
+from medseg_gui.widgets.commands import Keys, Selection, TakesKeys
 from medseg_gui.widgets.parts import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -35,7 +36,7 @@ class _Model(QAbstractTableModel):
         return tooltip(value) if role == Qt.ItemDataRole.ToolTipRole and isinstance(value, str) else None
 
 
-class TableView(QTableView):
+class TableView(TakesKeys, QTableView):
     def __init__(self, table: Table | None = None) -> None:
         super().__init__()
         self._model = _Model(self)
@@ -61,10 +62,10 @@ class TableView(QTableView):
         self._model.endResetModel()
         self.resizeColumnsToContents()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if not event.matches(QKeySequence.StandardKey.Copy):
-            super().keyPressEvent(event)
-            return
+    def keys(self) -> Keys:
+        return Selection.COPY.does(self._copy)
+
+    def _copy(self) -> None:
         rows = [self.table.rows[index.row()] for index in self.selectionModel().selectedRows()]
         lines = (
             "\t".join(" ".join(str(spreadsheet_cell(cell)).split()) for cell in row)

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QGuiApplication,
@@ -15,6 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
+from medseg_gui.core.export_folder import refuse_overwriting
 from medseg_gui.core.figure import Figure
 from medseg_gui.core.files import replacing
 from medseg_gui.widgets import theme
@@ -30,6 +31,7 @@ def figure_menu(
 
     def save(suffix: str) -> None:
         if path := dialogs.file_to_save(parent, "Save the figure", Path(f"figure{suffix}")):
+            refuse_overwriting(path, dialogs.files_in_use(parent))
             with replacing(path) as temporary:
                 save_figure(figure, size, spans, temporary)
 
@@ -125,11 +127,14 @@ class FigureView(QWidget):
         self._zoom(None)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.open_menu(event.globalPos())
+
+    def open_menu(self, at: QPoint) -> None:
         if self.figure:
             menu = figure_menu(self, self.figure, self.size(), self._spans)
             if self._spans:
                 menu.addAction("Show all", lambda: self._zoom(None))
-            menu.popup(event.globalPos())
+            menu.popup(at)
 
     def _zoom(self, spans: tuple[Span, Span] | None) -> None:
         self._spans = spans

@@ -30,7 +30,7 @@ def test_writes_every_frame_and_scores_it(medseg, video, truth, tmp_path):
     result = medseg("capsule", video, "--truth", truth, "--out", tmp_path / "out")
     assert result["frames"] == 400 and result["landmarks"] == TRUE
     assert result["balanced_accuracy"] == 1 and set(result["landmark_errors"].values()) == {0}
-    assert (tmp_path / "out" / "frames.csv").read_text() == truth.read_text()
+    assert (tmp_path / "out" / "frames.csv").read_text(encoding="utf-8-sig") == truth.read_text()
     assert [frame in range(150, 153) for frame in result["red_marks"]] == [True]
 
 

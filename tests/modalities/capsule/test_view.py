@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -35,7 +37,7 @@ def test_the_frame_shown_is_the_frame_numbered(window, view, video):
 
 
 def test_dragging_a_landmark_confirms_it_in_one_step(window, view):
-    window.tab.host.set_settings({"fps": 2.0})
+    window.tab.host.set_settings(replace(window.tab.host.settings, fps=2.0))
     driving.drag(view.bar, *(QPoint(round(view.bar.across(frame)), 6) for frame in (80, 90, 100.5)))
     moved = landmarks(window)[1]
     assert (moved.frame, moved.automatic, moved.confirmed) == (100, 80, True)

@@ -57,7 +57,7 @@ def test_the_command_writes_masks_traces_and_maps(stack, heart, tmp_path, medseg
         "cardiac", stack, "--fps", 500, "--reference", tmp_path / "truth.tif", "--compare", "--out", out
     )
     masks = tifffile.imread(out / "masks.tif")
-    rows = list(csv.DictReader((out / "traces.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((out / "traces.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert masks.shape == (256, 48, 64) and result["agreement"]["dice"] > 0.99
     assert (float(rows[3]["time_ms"]), int(rows[3]["area_px"])) == (6, np.count_nonzero(masks[3]))
     assert np.nanmedian(np.loadtxt(out / "duration.csv", delimiter=",")) == pytest.approx(

@@ -129,4 +129,4 @@ def test_command_writes_membership_medians_and_one_table(generated, tmp_path, me
     blasts = result["populations"][-1]
     assert blasts["path"] == "Single cells/CD19+/Blasts" and 120 <= blasts["count"] <= 150
     assert blasts["medians"]["PE-A"] > 5000
-    assert len((tmp_path / "out" / "samples.csv").read_text().splitlines()) == 3
+    assert len((tmp_path / "out" / "samples.csv").read_text(encoding="utf-8-sig").splitlines()) == 3

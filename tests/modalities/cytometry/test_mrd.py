@@ -119,8 +119,9 @@ def test_worklist_puts_unstable_flow_first(generated, tmp_path, medseg):
         STORED,
         "--out",
         tmp_path,
+        "--file-names",
     )
-    first, second = csv.DictReader((tmp_path / "samples.csv").read_text(encoding="utf-8").splitlines())
+    first, second = csv.DictReader((tmp_path / "samples.csv").read_text(encoding="utf-8-sig").splitlines())
     assert first["Sample"] == "clogged" and "Unstable flow" in first["Doubts"] and not second["Doubts"]
 
 

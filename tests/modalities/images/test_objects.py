@@ -24,7 +24,7 @@ def image(shapes):
 
 
 def picked(image, *strokes, **settings):
-    result = analyse(image, Settings(**settings), Annotations((Structure("", strokes),)), Progress())
+    result = analyse(image, Settings(**settings), Annotations(objects=(Structure("", strokes),)), Progress())
     return united((result.objects[0].patch,), image.shape)
 
 
@@ -58,7 +58,10 @@ def test_a_large_picture_gets_a_full_size_mask_on_its_real_edge():
 
 def test_the_working_pixels_steps_do_not_lengthen_a_perimeter():
     disc = cv2.circle(np.full((1500, 1500, 3), 200, np.uint8), (750, 750), 400, (90, 90, 90), -1)
-    rgb, click = cv2.GaussianBlur(disc, (0, 0), 9), Annotations((Structure("", (Stroke(((750, 750),)),)),))
+    rgb, click = (
+        cv2.GaussianBlur(disc, (0, 0), 9),
+        Annotations(objects=(Structure("", (Stroke(((750, 750),)),)),)),
+    )
     found = analyse(Image(Path(), rgb, rgb), Settings(megapixels=0.05), click, Progress()).objects[0].measures
     assert found.perimeter == pytest.approx(np.pi * found.equivalent_diameter, rel=0.03)
 

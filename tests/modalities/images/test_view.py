@@ -53,7 +53,9 @@ def test_named_objects_are_measured_to_scale_and_exported(window, view, shapes, 
     QTest.keyClicks(view.scale.box, "10\r")
     click(window, view, 120, 55)
     driving.export(window, tmp_path / "out")
-    disc, box = csv.DictReader((tmp_path / "out" / "objects.csv").read_text().splitlines())
+    disc, box = csv.DictReader(
+        (tmp_path / "out" / "objects.csv").read_text(encoding="utf-8-sig").splitlines()
+    )
     assert (disc["name"], box["name"]) == ("'=Disc", "Object 1")
     assert float(disc["longest_diameter_mm"]) == pytest.approx(5, rel=0.05)
     assert float(box["area_mm2"]) == pytest.approx(12, rel=0.05)

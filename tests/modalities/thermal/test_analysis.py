@@ -119,7 +119,7 @@ def test_a_course_follows_the_cameras_clock(medseg, tmp_path):
     for name, core, time in (("Secret-a", 37, "12:30:00"), ("Secret-b", 35, "12:00:00")):
         (tmp_path / f"{name}.txt").write_bytes(irbis_text(Infant(0, (48, 64), core=core).celsius(), time))
     medseg("thermal", *sorted(tmp_path.iterdir()), "--out", tmp_path / "out")
-    content = (tmp_path / "out" / "course.csv").read_text(encoding="utf-8")
+    content = (tmp_path / "out" / "course.csv").read_text(encoding="utf-8-sig")
     first, second = csv.DictReader(content.splitlines())
     assert second["Minutes"] == "30" and float(second["Body (°C)"]) > float(first["Body (°C)"]) + 1.5
     assert "Secret" not in content

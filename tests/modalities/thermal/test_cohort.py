@@ -63,7 +63,7 @@ def test_the_cohort_command(cohort, medseg, tmp_path, application):
     written = [file.read_text(encoding="utf-8") for file in tmp_path.iterdir() if file.suffix != ".pdf"]
     assert "Confusion" in printed and "Secret" not in "".join([printed, *written])
     medseg("thermal", "--cohort", cohort, "--out", tmp_path, "--identifiers")
-    assert "Secret-3" in (tmp_path / "predictions.csv").read_text()
+    assert "Secret-3" in (tmp_path / "predictions.csv").read_text(encoding="utf-8-sig")
 
 
 def test_as_published_gives_table_2_and_a_model(cohort, medseg, tmp_path):
@@ -126,14 +126,14 @@ def test_a_stored_model_scores_new_thermograms_and_declines_strange_ones(saved, 
 def test_a_model_scores_each_subject(cohort, medseg, tmp_path):
     pair = [cohort.parent / "pictures" / f"Secret{number}.tif" for number in (2, 3)]
     medseg("thermal", *pair, "--labels", cohort, "--model", STORED, "--out", tmp_path)
-    (row,) = (tmp_path / "scores.csv").read_text().splitlines()[1:]
+    (row,) = (tmp_path / "scores.csv").read_text(encoding="utf-8-sig").splitlines()[1:]
     assert row.startswith("1,2,ill,0.") and row.endswith(",ill")
 
 
 def test_newer_and_damaged_models_are_refused(saved, refusal, tmp_path):
     picture, stored = saved(Infant().celsius()), json.loads(STORED.read_text())
     stored["model"]["classifier"]["centre"].pop()
-    for changed, cause in ((stored | {"format": 99}, "newer MedSeg"), (stored, "damaged")):
+    for changed, cause in ((stored | {"format": 99}, "newer version of MedSeg"), (stored, "damaged")):
         (tmp_path / f"{cause}.json").write_text(json.dumps(changed))
         assert cause in refusal("thermal", picture, "--model", tmp_path / f"{cause}.json").split(":", 2)[2]
 

@@ -7,11 +7,12 @@ from medseg_gui.core.files import replacing
 from medseg_gui.core.report import write_csv
 from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy
 from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
+from medseg_gui.modalities.capsule.settings import Annotations, Settings
 
 STUDY = SyntheticStudy([(0, 24), (1, 170), (2, 620), (3, 286)], seed=3, side=200, bleeding=range(560, 566))
 
 
-def write_example(folder: Path) -> Example:
+def write_example(folder: Path) -> Example[Settings, Annotations]:
     path, labels = folder / "synthetic-capsule-study.avi", folder / "synthetic-capsule-labels.csv"
     if not path.exists():
         with replacing(path) as temporary:
@@ -20,4 +21,4 @@ def write_example(folder: Path) -> Example:
         rows = [(frame, ORGANS[STUDY.organs[frame]]) for frame in range(0, len(STUDY.organs), 20)]
         with replacing(labels) as temporary:
             write_csv(temporary, ("frame", "organ"), rows)
-    return Example([path], {"fps": 0.05, "samples": 40, "words": 100, "labels": labels.resolve()})
+    return Example([path], Settings(fps=0.05, samples=40, words=100, labels=labels.resolve()))

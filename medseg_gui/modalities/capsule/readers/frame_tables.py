@@ -29,7 +29,7 @@ _DAY = 86_400
 
 
 @stage
-def read_organs(recording: Recording, path: Path, _stamp: object) -> Array:
+def read_organs(recording: Recording, path: Path) -> Array:
     """Each frame's organ, or −1 where the table gives none."""
     frames, cells = _by_frame(recording, path, "organ")
     known = {cell: _SPELLINGS.get(re.sub(r"[\W_]", "", cell.lower())) for cell in dict.fromkeys(cells)}
@@ -45,7 +45,7 @@ def read_organs(recording: Recording, path: Path, _stamp: object) -> Array:
 
 
 @stage
-def read_times(recording: Recording, path: Path, _stamp: object) -> Array:
+def read_times(recording: Recording, path: Path) -> Array:
     """Each frame's time in seconds: interpolated between the listed frames, and NaN outside them."""
     frames, cells = _by_frame(recording, path, "time")
     order = frames.argsort()

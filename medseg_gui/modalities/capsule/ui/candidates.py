@@ -13,9 +13,9 @@ from medseg_gui.modalities.capsule.landmarks.organs import DUODENAL, LANDMARKS
 from medseg_gui.modalities.capsule.pipeline import Result
 from medseg_gui.modalities.capsule.readers.recording import Recording
 from medseg_gui.modalities.capsule.report.content import frame_text, landmark_text
+from medseg_gui.modalities.capsule.ui import CapsuleHost
 from medseg_gui.modalities.capsule.ui.pictures import as_image
 from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, scrolling, tooltip
-from medseg_gui.widgets.view import Host
 
 _SIDE = 76
 _PLACES = ("Before", "Candidate", "After")
@@ -26,7 +26,7 @@ class CandidatePanel(QWidget):
     confirmed = Signal(int, object)
     """The landmark and its frame, or None if it was never reached."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: CapsuleHost) -> None:
         super().__init__()
         self._host = host
         self._recording: Recording | None = None

@@ -1,24 +1,30 @@
 """The reader's bookmarks, labels and confirmations, in the order of the study."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from medseg_gui.core.figure import USER
 from medseg_gui.modalities.capsule.landmarks.marking import bookmarking
 from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES, ORGANS
 from medseg_gui.modalities.capsule.settings import Annotations, Bookmark, Confirmation, Label
+from medseg_gui.modalities.capsule.ui import CapsuleHost
+from medseg_gui.widgets.commands import (
+    Keys,
+    Selection,
+    TakesKeys,
+)
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, icon, label, row, tooltip
-from medseg_gui.widgets.view import Host
 
 Mark = Bookmark | Confirmation | Label
 
 
-class MarkList(QWidget):
+class MarkList(TakesKeys, QWidget):
     frame_chosen = Signal(int)
     note_finished = Signal()
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: CapsuleHost) -> None:
         super().__init__()
         self._host, self._annotations = host, Annotations()
         self._marks: list[Mark] = []
@@ -60,13 +66,8 @@ class MarkList(QWidget):
         self._write_note(self.note.text())
         self.note.setFocus()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Delete:
-            self._remove()
-        elif event.key() == Qt.Key.Key_Escape:
-            self.note_finished.emit()
-        else:
-            event.ignore()
+    def keys(self) -> Keys:
+        return {**Selection.REMOVE.does(self._remove), **Selection.CANCEL.does(self.note_finished.emit)}
 
     def _show_note(self) -> None:
         note = next((each.note for each in self._annotations.bookmarks if each.frame == self._frame), "")
@@ -77,7 +78,7 @@ class MarkList(QWidget):
         """On every key, so that nothing typed can be lost."""
         self.frame_chosen.emit(self._frame)
         bookmarks = bookmarking(self._annotations, self._frame, note)
-        self._host.annotate("Bookmark", {"bookmarks": bookmarks}, self._typing)
+        self._host.annotate("Bookmark", replace(self._host.annotations, bookmarks=bookmarks), self._typing)
 
     def _visit(self, item: QListWidgetItem) -> None:
         if (frame := self._marks[self.list.row(item)].frame) is not None:
@@ -87,7 +88,7 @@ class MarkList(QWidget):
         if self.list.selectedItems():
             gone = self._marks[self.list.currentRow()]
             kept = {k: tuple(mark for mark in v if mark != gone) for k, v in vars(self._annotations).items()}
-            self._host.annotate("Remove a mark", kept)
+            self._host.annotate("Remove a mark", Annotations(**kept))
 
 
 def _describe(mark: Mark) -> tuple[str, str]:

@@ -1,11 +1,10 @@
 """The player, the candidates for each landmark, and the study's colour bar."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QPainter
 
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.figure import Picture
@@ -17,21 +16,27 @@ from medseg_gui.modalities.capsule.readers.recording import Recording
 from medseg_gui.modalities.capsule.report.content import frame_text
 from medseg_gui.modalities.capsule.report.figures import ORGAN_COLOURS, RED_MARK, topics_figure
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
+from medseg_gui.modalities.capsule.ui import CapsuleHost
 from medseg_gui.modalities.capsule.ui.candidates import CandidatePanel
 from medseg_gui.modalities.capsule.ui.mark_list import MarkList
 from medseg_gui.modalities.capsule.ui.study_bar import StudyBar
+from medseg_gui.widgets.commands import (
+    Capsule,
+    Keys,
+    Selection,
+)
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
 from medseg_gui.widgets.editing.timeline import Timeline
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, label, row
 from medseg_gui.widgets.plots.figure_view import FigureView
-from medseg_gui.widgets.view import Host, ModalityView
+from medseg_gui.widgets.view import ModalityView
 
 _SPEEDS = (-60, -25, -10, -5, 2, 5, 10, 15, 25, 40, 60, 120)
 _SHORT_TITLES = ("Oesophagus", *ORGAN_TITLES[1:])
 
 
-class View(ModalityView):
-    def __init__(self, host: Host) -> None:
+class View(ModalityView[Recording, Settings, Annotations, Result]):
+    def __init__(self, host: CapsuleHost) -> None:
         super().__init__(host)
         self._recording: Recording | None = None
         self._result: Result | None = None
@@ -113,23 +118,16 @@ class View(ModalityView):
             button.setEnabled(result is not None and len(result.red_marks) > 0)
         self._set_stops()
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        backwards = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-        actions: dict[int, Callable[[], object]] = {
-            Qt.Key.Key_B: self.marks.add_bookmark,
-            Qt.Key.Key_Q: self.quick.toggle,
-            Qt.Key.Key_R: partial(self._go_to_red, backwards),
-            Qt.Key.Key_Escape: self.bar.let_go,
-            **{Qt.Key.Key_1 + organ: partial(self._label, organ) for organ in range(4)},
-            **{
-                ord(name[0].upper()): partial(self._confirm, landmark, self.timeline.frame)
-                for landmark, name in enumerate(LANDMARKS)
-            },
+    def keys(self) -> Keys:
+        return {
+            **self.timeline.keys(),
+            **Capsule.BOOKMARK.does(self.marks.add_bookmark),
+            **Capsule.QUICK_VIEW.does(self.quick.toggle),
+            **Capsule.RED_MARK.does(self._go_to_red),
+            **Capsule.LABEL.does(self._label),
+            **Capsule.CONFIRM.does(lambda landmark: self._confirm(landmark, self.timeline.frame)),
+            **Selection.CANCEL.does(self.bar.let_go),
         }
-        if event.key() in actions and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            actions[event.key()]()
-            return True
-        return self.timeline.handle_key(event)
 
     def _go_to(self, frame: int) -> None:
         self.timeline.play.setChecked(False)
@@ -148,7 +146,10 @@ class View(ModalityView):
     def _confirm(self, landmark: int, frame: int | None) -> None:
         before = {each.landmark for each in self._annotations.confirmations}
         confirmations = marking.confirming(self._annotations, landmark, frame)
-        self.host.annotate(f"Confirm the {LANDMARKS[landmark]} landmark", {"confirmations": confirmations})
+        self.host.annotate(
+            f"Confirm the {LANDMARKS[landmark]} landmark",
+            replace(self.host.annotations, confirmations=confirmations),
+        )
         self.candidates.tabs.setCurrentIndex(landmark)
         if lost := sorted(before - {each.landmark for each in confirmations}):
             text = f"Unconfirmed again, as now out of order: {', '.join(lost)}. Edit ▸ Undo takes this back."
@@ -156,7 +157,7 @@ class View(ModalityView):
 
     def _label(self, organ: int) -> None:
         labels = marking.labelling(self._annotations, self.timeline.frame, organ)
-        self.host.annotate("Label a frame", {"labels": labels})
+        self.host.annotate("Label a frame", replace(self.host.annotations, labels=labels))
 
     def _describe(self, frame: int) -> str:
         result, parts = self._result, [frame_text(self._result, frame)]

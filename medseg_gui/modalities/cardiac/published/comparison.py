@@ -14,7 +14,7 @@ from medseg_gui.core.stages import stage
 from medseg_gui.modalities.cardiac.masks import drawn_labels
 from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.published import mask_filter, sliding_window, training
-from medseg_gui.modalities.cardiac.settings import METHODS, MaskSettings
+from medseg_gui.modalities.cardiac.settings import METHODS, MaskSettings, Method
 
 WINDOWS = (32, 128, 256, 512, 1024)
 
@@ -40,7 +40,7 @@ def compare_methods(
     movie: Movie, settings: MaskSettings, regions: tuple[Region, ...], progress: Progress
 ) -> list[Row]:
     drawn = drawn_labels(regions, movie.shape)
-    methods = ["kmeans", "published-logistic", "published"]
+    methods: list[Method] = ["kmeans", "published-logistic", "published"]
     if (drawn > 0).any() and (drawn < 0).any():
         methods += ["drawn-logistic", "drawn-svm"]
     windows = sorted({min(window, len(movie)) for window in WINDOWS})

@@ -1,1 +1,7 @@
 """The Cardiac tab on screen."""
+
+from medseg_gui.modalities.cardiac.pipeline import Result
+from medseg_gui.modalities.cardiac.settings import Annotations, Settings
+from medseg_gui.widgets.view import Host
+
+CardiacHost = Host[Settings, Annotations, Result]

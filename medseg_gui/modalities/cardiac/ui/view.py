@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
 from medseg_gui.core.agreement import dice, disagreement
@@ -23,13 +22,17 @@ from medseg_gui.modalities.cardiac.report.content import (
     confident_picture,
 )
 from medseg_gui.modalities.cardiac.settings import Annotations, Settings
+from medseg_gui.modalities.cardiac.ui import CardiacHost
 from medseg_gui.modalities.cardiac.ui.traces import TraceStrip
+from medseg_gui.widgets.commands import (
+    Keys,
+)
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
 from medseg_gui.widgets.editing.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
 from medseg_gui.widgets.editing.timeline import Timeline
 from medseg_gui.widgets.forms.blocks_view import BlocksView
 from medseg_gui.widgets.parts import STRETCH, column, holder, label, page_bar, row, tooltip
-from medseg_gui.widgets.view import Host, ModalityView
+from medseg_gui.widgets.view import ModalityView
 
 _LABELS = (
     RegionKind(
@@ -73,8 +76,8 @@ _EXPLAINED = {
 }
 
 
-class View(ModalityView):
-    def __init__(self, host: Host) -> None:
+class View(ModalityView[Movie, Settings, Annotations, Result]):
+    def __init__(self, host: CardiacHost) -> None:
         super().__init__(host)
         self._recording: Movie | None = None
         self._movie: Movie | None = None
@@ -149,8 +152,8 @@ class View(ModalityView):
     def on_screen(self) -> int:
         return self.timeline.frame
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        return self.regions.handle_key(event) or self.timeline.handle_key(event)
+    def keys(self) -> Keys:
+        return {**self.timeline.keys(), **self.regions.keys()}
 
     def _show_movie(self, movie: Movie | None) -> None:
         self._movie, self._result, self._maps = movie, None, {}

@@ -17,6 +17,7 @@ from medseg_gui.modalities.cytometry.gating.tree import GateTree
 from medseg_gui.modalities.cytometry.markers import canonical
 from medseg_gui.modalities.cytometry.mrd.library import NORMAL_B, OTHER, TARGET, Library, entry_of
 from medseg_gui.modalities.cytometry.mrd.units import in_units
+from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 
 _GROUPS = {
     OTHER: ("granulocytes", "monocytes", "T cells", "erythroblasts"),
@@ -77,11 +78,11 @@ def write_library(path: Path, cases: int = 12) -> None:
     Library(entries, synthetic=True).save(path)
 
 
-def write_example(folder: Path) -> Example:
+def write_example(folder: Path) -> Example[Settings, Annotations]:
     marrow, gates = folder / "synthetic-marrow.fcs", folder / "synthetic-gates.xml"
     library = folder / "synthetic-library.json.gz"
     for path, write in ((marrow, Marrow(seed=1).write), (gates, write_gates), (library, write_library)):
         if not path.exists():
             with replacing(path) as temporary:
                 write(temporary)
-    return Example([marrow], {"gates": gates, "library": library})
+    return Example([marrow], Settings(gates=gates, library=library))

@@ -1,24 +1,18 @@
 """Gates to and from other programs."""
 
-from functools import lru_cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from medseg_gui.core.errors import UserError
-from medseg_gui.core.files import stamp
-from medseg_gui.core.stages import stage
+from medseg_gui.core.stages import file_stage, stage
 from medseg_gui.modalities.cytometry.exchange import diva, documents, flowjo, gatingml
 from medseg_gui.modalities.cytometry.exchange.documents import Imported
 from medseg_gui.modalities.cytometry.sample import Sample
 
 
-def import_gates(sample: Sample, path: Path) -> Imported:
-    return _imported(sample, path, stamp(path))
-
-
 @stage
-def _imported(sample: Sample, path: Path, changed: tuple[int, int]) -> Imported:
-    root = _parsed(path, changed)
+def import_gates(sample: Sample, path: Path) -> Imported:
+    root = _parsed(path)
     match root.tag:
         case "Gating-ML":
             imported = gatingml.read(root)
@@ -35,6 +29,6 @@ def _imported(sample: Sample, path: Path, changed: tuple[int, int]) -> Imported:
     return imported
 
 
-@lru_cache(maxsize=2)
-def _parsed(path: Path, _changed: tuple[int, int]) -> Element:
+@file_stage(keep=2)
+def _parsed(path: Path) -> Element:
     return documents.parse(path)

@@ -1,9 +1,9 @@
 """A sample's gate tree: put together from its layers, counted, and edited."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -24,9 +24,6 @@ from medseg_gui.modalities.cytometry.sample import Sample
 from medseg_gui.modalities.cytometry.settings import Annotations
 
 ALL_EVENTS = "All events"
-
-Changes = dict[str, Any]
-"""New values for fields of `Annotations`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,45 +105,52 @@ def new_identities(every: Sequence[Annotations], number: int) -> list[str]:
     return [next(free) for _ in range(number)]
 
 
-def adding(annotations: Annotations, gates: Sequence[Gate], this_sample_only: bool) -> Changes:
+def adding(annotations: Annotations, gates: Sequence[Gate], this_sample_only: bool) -> Annotations:
     """A gate under one that only this sample has stays with this sample too."""
     parent = gates[0].parent
     unshared = parent.startswith(DRAWN_PREFIX) and all(gate.id != parent for gate in annotations.gates)
-    layer = "adjusted" if this_sample_only or unshared else "gates"
-    return {layer: (*getattr(annotations, layer), *gates)}
+    if this_sample_only or unshared:
+        return dataclasses.replace(annotations, adjusted=(*annotations.adjusted, *gates))
+    return dataclasses.replace(annotations, gates=(*annotations.gates, *gates))
 
 
 def reshaping(
     annotations: Annotations, tree: GateTree, gates: Sequence[Gate], this_sample_only: bool
-) -> Changes:
+) -> Annotations:
     """A gate that came with this sample, or is already adjusted for it, changes for it alone."""
     first = gates[0]
     came_with_it = first.is_automatic or (tree.imported.per_sample and not first.is_drawn)
     if this_sample_only or came_with_it or any(gate.id == first.id for gate in annotations.adjusted):
-        return {"adjusted": _merged(annotations.adjusted, gates)}
-    return {"gates": _merged(annotations.gates, gates)}
+        return dataclasses.replace(annotations, adjusted=_merged(annotations.adjusted, gates))
+    return dataclasses.replace(annotations, gates=_merged(annotations.gates, gates))
 
 
-def reverting(annotations: Annotations, identities: set[str]) -> Changes:
+def reverting(annotations: Annotations, identities: set[str]) -> Annotations:
     """Without this sample's adjustment of these gates."""
-    return {"adjusted": tuple(gate for gate in annotations.adjusted if gate.id not in identities)}
+    return dataclasses.replace(
+        annotations, adjusted=tuple(gate for gate in annotations.adjusted if gate.id not in identities)
+    )
 
 
-def sharing(annotations: Annotations, gates: Sequence[Gate]) -> Changes:
-    return {"gates": _merged(annotations.gates, gates), **reverting(annotations, {gate.id for gate in gates})}
+def sharing(annotations: Annotations, gates: Sequence[Gate]) -> Annotations:
+    return dataclasses.replace(
+        reverting(annotations, {gate.id for gate in gates}), gates=_merged(annotations.gates, gates)
+    )
 
 
-def renaming(annotations: Annotations, identity: str, name: str) -> Changes:
-    return {"names": tuple({**dict(annotations.names), identity: name}.items())}
+def renaming(annotations: Annotations, identity: str, name: str) -> Annotations:
+    return dataclasses.replace(annotations, names=tuple({**dict(annotations.names), identity: name}.items()))
 
 
-def removing(annotations: Annotations, identities: set[str]) -> Changes:
-    return {"removed": tuple(sorted({*annotations.removed, *identities}))}
+def removing(annotations: Annotations, identities: set[str]) -> Annotations:
+    return dataclasses.replace(annotations, removed=tuple(sorted({*annotations.removed, *identities})))
 
 
-def restoring(annotations: Annotations) -> Changes:
+def restoring(annotations: Annotations) -> Annotations:
     """With the imported and automatic gates back."""
-    return {"removed": tuple(each for each in annotations.removed if each.startswith(DRAWN_PREFIX))}
+    return dataclasses.replace(
+        annotations, removed=tuple(each for each in annotations.removed if each.startswith(DRAWN_PREFIX))
+    )
 
 
 def with_siblings(tree: GateTree, identity: str) -> list[Gate]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError, explain
-from medseg_gui.core.files import fingerprint, visible_files
+from medseg_gui.core.files import visible_files
+from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Metric, Notice, Report, Summary
 from medseg_gui.core.study import Source, Study
@@ -29,7 +30,7 @@ from medseg_gui.modalities.cytometry.mrd.library import (
 )
 from medseg_gui.modalities.cytometry.mrd.units import Matching, in_units
 from medseg_gui.modalities.cytometry.pipeline import gated
-from medseg_gui.modalities.cytometry.settings import Settings
+from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 
 
 def entry_for(
@@ -66,7 +67,7 @@ def with_entry(library: Library, entry: LibrarySample, synthetic: bool) -> Libra
     return Library([*(each for each in library.entries if each.sha256 != entry.sha256), entry], synthetic)
 
 
-def add_gated(path: Path, study: Study, progress: Progress) -> Report:
+def add_gated(path: Path, study: Study[Settings, Annotations], progress: Progress) -> Report:
     """Add each source by its manual gate. One that fails is named, and the rest are still added."""
     library, problems = existing(path), []
     if not study.sources:
@@ -74,8 +75,9 @@ def add_gated(path: Path, study: Study, progress: Progress) -> Report:
     for source in progress.each(study.sources, "Adding to the library"):
         try:
             tree, settings = _with_manual_gate(study, source, Progress(cancelled=progress.cancelled))
-            case = source.label if source.label != Source.at(source.path).label else ""
-            entry = entry_for(tree, tree.members(manual_gate(tree, settings)), settings, library, case)
+            entry = entry_for(
+                tree, tree.members(manual_gate(tree, settings)), settings, library, source.label
+            )
             library = with_entry(library, entry, tree.sample.synthetic)
         except (UserError, OSError) as error:
             problems.append(explain(error))
@@ -93,11 +95,11 @@ def remove(path: Path, numbers: Collection[int]) -> Library:
     return pruned
 
 
-def add_command(values: list[str], study: Study, progress: Progress) -> Report:
+def add_command(values: list[str], study: Study[Settings, Annotations], progress: Progress) -> Report:
     return add_gated(Path(values[0]).resolve(), study, progress)
 
 
-def list_command(values: list[str], study: Study, progress: Progress) -> Report:
+def list_command(values: list[str], study: Study[Settings, Annotations], progress: Progress) -> Report:
     library = open_library(Path(values[0]).resolve())
     rows = library.table().rows
     return _listing(
@@ -105,7 +107,7 @@ def list_command(values: list[str], study: Study, progress: Progress) -> Report:
     )
 
 
-def remove_command(values: list[str], study: Study, progress: Progress) -> Report:
+def remove_command(values: list[str], study: Study[Settings, Annotations], progress: Progress) -> Report:
     path, wanted = Path(values[0]).resolve(), set(values[1:])
     names = {number: {str(number), each.case} for number, each in enumerate(open_library(path).entries, 1)}
     if not wanted or (wanted := wanted.difference(*names.values())):
@@ -117,7 +119,7 @@ def remove_command(values: list[str], study: Study, progress: Progress) -> Repor
     return _listing(remove(path, numbers), [Metric("Removed", len(numbers))])
 
 
-def evaluate_command(values: list[str], study: Study, progress: Progress) -> Report:
+def evaluate_command(values: list[str], study: Study[Settings, Annotations], progress: Progress) -> Report:
     splits = "".join(values[1:2]) or str(evaluation.SPLITS)
     if len(values) > 2 or not (splits.isdecimal() and 1 <= int(splits) <= 100):
         raise UserError("Give --evaluate a library, and optionally from 1 to 100 splits.")
@@ -125,7 +127,9 @@ def evaluate_command(values: list[str], study: Study, progress: Progress) -> Rep
     return evaluation.report_on(found, study.settings)
 
 
-def _with_manual_gate(study: Study, source: Source, progress: Progress) -> tuple[GateTree, Settings]:
+def _with_manual_gate(
+    study: Study[Settings, Annotations], source: Source, progress: Progress
+) -> tuple[GateTree, Settings]:
     """Under the gates that were given, or else under the first file beside it that was made for it."""
     inputs, data = study.inputs(source), MODALITY.load(source.path, progress)
     settings = replace(inputs.settings, mrd=True)

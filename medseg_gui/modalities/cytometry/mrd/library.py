@@ -1,31 +1,30 @@
 """A laboratory's gated samples, each kept as Gaussian mixtures and never as events."""
 
-import gzip
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.errors import UserError, reading
-from medseg_gui.core.files import replacing, stamp
+from medseg_gui.core.errors import UserError
 from medseg_gui.core.report import Table
+from medseg_gui.core.stages import file_stage
+from medseg_gui.core.store import Store
 from medseg_gui.modalities.cytometry.markers import NUCLEAR, canonical, is_scatter
 from medseg_gui.modalities.cytometry.mrd import mixtures
 from medseg_gui.modalities.cytometry.mrd.mixtures import Mixture
 from medseg_gui.modalities.cytometry.sample import evenly
 
-FORMAT = 1
+STORE = Store("library", "samples", format=1, most_megabytes=200)
 OTHER, NORMAL_B, TARGET = "other", "normal_b", "blast"
 _COMPONENTS = {OTHER: 5, NORMAL_B: 2, TARGET: 2}
 _EVENTS_PER_COMPONENT = 80
 _FEWEST_EVENTS = 10
 _MOST_FITTED = 20_000
-_MOST_BYTES = 200 * 2**20
 _COMMON = 0.8  # A marker is needed if this share of the library has it.
 
 
@@ -60,7 +59,6 @@ class LibrarySample(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class _Stored(msgspec.Struct, omit_defaults=True):
-    format: int
     samples: list[LibrarySample]
     synthetic: bool = False
 
@@ -134,13 +132,7 @@ class Library:
         return Table("Library", ["No.", "Case", "Cohort", "Events", "Target events", "Markers"], rows)
 
     def save(self, path: Path) -> None:
-        content = msgspec.json.encode(_Stored(FORMAT, list(self.entries), self.synthetic))
-        with replacing(path) as temporary:
-            temporary.write_bytes(content if path.suffix == ".json" else gzip.compress(content, 6, mtime=0))
-
-
-def open_library(path: Path) -> Library:
-    return _opened(path, stamp(path))
+        STORE.write(path, {"samples": self.entries, "synthetic": self.synthetic})
 
 
 def entry_of(
@@ -159,17 +151,10 @@ def entry_of(
     return LibrarySample(case, cohort, fitted, sha256)
 
 
-@lru_cache(maxsize=2)
-def _opened(path: Path, _changed: tuple[int, int]) -> Library:
-    with reading(path, "library"), path.open("rb") as stream:
-        packed = stream.peek(2)[:2] == b"\x1f\x8b"
-        content = (gzip.GzipFile(fileobj=stream) if packed else stream).read(_MOST_BYTES + 1)
-        if len(content) > _MOST_BYTES:
-            raise UserError(f"it unpacks to more than {_MOST_BYTES // 2**20} MB. Prune it.", path)
-        version = msgspec.json.decode(content, type=dict[str, msgspec.Raw])["format"]
-        if (number := msgspec.json.decode(version)) != FORMAT:
-            raise UserError(f"this library has format {number}, which needs a newer MedSeg.", path)
-        stored = msgspec.json.decode(content, type=_Stored)
+@file_stage(keep=2)
+def open_library(path: Path) -> Library:
+    with STORE.reading(path) as content:
+        stored = msgspec.convert(content, _Stored)
         for entry in stored.samples:
             _check(entry)
     return Library(stored.samples, stored.synthetic)

@@ -5,7 +5,7 @@ import json
 
 import msgspec
 
-from medseg_gui.core.files import fingerprint
+from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from medseg_gui.modalities.cytometry.settings import Settings
-
-_Z = 1.959964
+from medseg_gui.numerics.statistics import wilson_interval
 
 
 class Status(StrEnum):
@@ -64,10 +63,8 @@ class Statement:
         """Wilson's 95 % interval in percent. It covers counting error only."""
         if not (self.detected and self.count):
             return None
-        count, total = self.count, self.denominator
-        reach = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4)
-        low, high = (100 * (count + _Z**2 / 2 + side * reach) / (total + _Z**2) for side in (-1, 1))
-        return low, high
+        low, high = wilson_interval(self.count, self.denominator)
+        return 100 * low, 100 * high
 
 
 def percentage(value: float) -> str:

@@ -1,24 +1,19 @@
 """A spillover matrix as CSV: channels across the top, optionally down the side too."""
 
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from medseg_gui.core.errors import UserError
-from medseg_gui.core.files import stamp
 from medseg_gui.core.progress import Progress
+from medseg_gui.core.stages import file_stage
 from medseg_gui.formats.grid import read_grids
 from medseg_gui.formats.layout import find_layout, number_matrix
 from medseg_gui.modalities.cytometry.gating.gates import Matrix
 
 
+@file_stage(keep=4)
 def read_matrix(path: Path) -> Matrix:
-    return _read(path, stamp(path))
-
-
-@lru_cache(maxsize=4)
-def _read(path: Path, _changed: tuple[int, int]) -> Matrix:
     grid = read_grids(path, Progress())[0]
     layout = find_layout(grid)
     cells = number_matrix(grid, layout)

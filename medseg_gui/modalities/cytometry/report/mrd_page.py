@@ -39,11 +39,7 @@ def metrics(assessment: Assessment, settings: Settings, signed: SignOff | None) 
 
 
 def standing(signed: SignOff | None) -> str:
-    return (
-        f"{signed.label}: signed off by {signed.name}, {signed.time}"
-        if signed
-        else "proposal, not signed off"
-    )
+    return f"signed off by {signed.name}, {signed.time}" if signed else "proposal, not signed off"
 
 
 def agreement(assessment: Assessment) -> list[Metric]:

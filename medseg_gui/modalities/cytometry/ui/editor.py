@@ -1,5 +1,6 @@
 """What the sheet, the tree and the bars share: the result on screen, the selection, and every edit."""
 
+import dataclasses
 from collections.abc import Sequence
 from functools import partial
 from itertools import count
@@ -15,7 +16,7 @@ from medseg_gui.modalities.cytometry.plots import outlines, sheet
 from medseg_gui.modalities.cytometry.plots.sheet import Placed
 from medseg_gui.modalities.cytometry.report import content
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
-from medseg_gui.widgets.view import Host
+from medseg_gui.modalities.cytometry.ui import CytometryHost
 
 
 class Editor(QObject):
@@ -24,7 +25,7 @@ class Editor(QObject):
     """A tree with a gate in mid-drag, on a part of the events."""
     plot_wanted = Signal(object)
 
-    def __init__(self, host: Host, parent: QObject) -> None:
+    def __init__(self, host: CytometryHost, parent: QObject) -> None:
         super().__init__(parent)
         self.host = host
         self.settings, self.annotations = Settings(), Annotations()
@@ -86,7 +87,9 @@ class Editor(QObject):
     def rename(self, identity: str, name: str) -> None:
         study = self.host.study.with_annotations(tree.renaming(self.annotations, identity, name))
         if self.result and self.result.mrd and self.result.mrd.manual_gate == identity:
-            study = study.with_settings({"target": name})  # The manual gate is known by its name.
+            study = study.with_settings(
+                dataclasses.replace(self.settings, target=name)
+            )  # The manual gate is known by its name.
         self.host.edit("Rename a gate", study)
 
     def remove(self, identities: Sequence[str]) -> None:
@@ -124,14 +127,18 @@ class Editor(QObject):
         plots = list(sheet.listed_plots(self.tree, self.annotations))
         place = plots.index(old) if old in plots else len(plots)
         plots[place : place + 1] = [new] if new else []
-        self.host.annotate("Change the plots", {"plots": tuple(plots)})
+        self.host.annotate("Change the plots", dataclasses.replace(self.host.annotations, plots=tuple(plots)))
         if new:
             self.plot_wanted.emit(new)
 
     def rescale(self, name: str, scale: Scale | None, gesture: object = None) -> None:
         scales = {**dict(self.annotations.scales), name: scale}
         self.host.annotate(
-            "Change an axis", {"scales": tuple(item for item in scales.items() if item[1])}, gesture
+            "Change an axis",
+            dataclasses.replace(
+                self.host.annotations, scales=tuple((key, each) for key, each in scales.items() if each)
+            ),
+            gesture,
         )
 
     def export_population(self, identity: str) -> None:

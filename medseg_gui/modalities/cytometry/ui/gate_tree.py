@@ -1,9 +1,10 @@
 """The tree of populations, with live counts."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QIcon, QKeyEvent, QPixmap
+from PySide6.QtGui import QColor, QContextMenuEvent, QIcon, QPixmap
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from medseg_gui.core.report import format_cell
@@ -11,6 +12,11 @@ from medseg_gui.modalities.cytometry.gating.gates import ROOT
 from medseg_gui.modalities.cytometry.gating.populations import UNGATED
 from medseg_gui.modalities.cytometry.gating.tree import GateTree, restoring
 from medseg_gui.modalities.cytometry.ui.editor import Editor
+from medseg_gui.widgets.commands import (
+    Keys,
+    Selection,
+    TakesKeys,
+)
 from medseg_gui.widgets.parts import tooltip
 
 _ID = Qt.ItemDataRole.UserRole
@@ -22,7 +28,7 @@ QHeaderView::section { padding: 3px 1px; }
 """
 
 
-class GateTreeView(QTreeWidget):
+class GateTreeView(TakesKeys, QTreeWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor = editor
@@ -67,13 +73,14 @@ class GateTreeView(QTreeWidget):
             for index in _NUMBERS:
                 self.resizeColumnToContents(index)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_F2 and self._editor.selected:
-            self.editItem(self.rows[self._editor.selected], 0)
-        elif event.key() == Qt.Key.Key_Delete and self._editor.result:
-            self._editor.remove(self._chosen())
-        else:
-            super().keyPressEvent(event)
+    def keys(self) -> Keys:
+        editor = self._editor
+        return {
+            **Selection.RENAME.does(
+                lambda: self.editItem(self.rows[editor.selected], 0), when=editor.selected
+            ),
+            **Selection.REMOVE.does(lambda: editor.remove(self._chosen()), when=editor.result),
+        }
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if self._editor.result:
@@ -86,7 +93,7 @@ class GateTreeView(QTreeWidget):
         if identity in editor.tree.counts:
             menu.addAction("New plot", partial(editor.add_plot, identity))
             menu.addAction("Export as FCS…", partial(editor.export_population, identity))
-        if (restored := restoring(editor.annotations))["removed"] != editor.annotations.removed:
+        if (restored := restoring(editor.annotations)) != editor.annotations:
             title = "Restore the imported and automatic gates"
             menu.addAction(title, partial(editor.host.annotate, title, restored))
         if identity not in editor.tree.populations or not chosen:
@@ -94,7 +101,10 @@ class GateTreeView(QTreeWidget):
         menu.addAction("Rename", partial(self.editItem, self.rows[identity], 0))
         menu.addAction("Delete", partial(editor.remove, chosen))
         path = editor.tree.populations[identity].path
-        menu.addAction("Use as the manual MRD gate", partial(editor.host.set_settings, {"target": path}))
+        menu.addAction(
+            "Use as the manual MRD gate",
+            lambda: editor.host.set_settings(replace(editor.host.settings, target=path)),
+        )
         if any(gate.id == identity for gate in editor.annotations.adjusted):
             menu.addAction("Drop this sample's adjustment", partial(editor.revert, identity))
             menu.addAction("Use this shape for all samples", partial(editor.share, identity))

@@ -108,20 +108,23 @@ class LibraryPage(QWidget):
 
     def _match(self, assessment: Assessment, marker: str, choice: ComboBox, _: int) -> None:
         corrections = assessment.matching.corrections | {marker: choice.currentData()}
-        self._host.set_settings({"markers": ", ".join(map("=".join, corrections.items()))})
+        self._host.set_settings(
+            replace(self._host.settings, markers=", ".join(map("=".join, corrections.items())))
+        )
 
     def _create(self) -> None:
         if path := dialogs.file_to_save(self, "Create a library", Path("library.json.gz")):
             path = path.resolve()
-            self._host.run(
+            self._host.write(
                 "Creating the library",
+                path,
                 lambda _: _create(path),
-                lambda _: self._host.set_settings({"library": path}),
+                lambda _: self._host.set_settings(replace(self._host.settings, library=path)),
             )
 
     def _open(self) -> None:
         if path := self._host.choose_file("Open a library", "*.json.gz *.json"):
-            self._host.set_settings({"library": path})
+            self._host.set_settings(replace(self._host.settings, library=path))
 
     def _add_sample(self) -> None:
         result, path, case = self._editor.result, self._editor.settings.library, self.case.text().strip()
@@ -137,7 +140,9 @@ class LibraryPage(QWidget):
                 entry = curation.entry_for(result.tree, answer.blasts, result.settings, library, case)
                 curation.with_entry(library, entry, result.tree.sample.synthetic).save(path)
 
-            self._host.run("Changing the library", work, lambda _: self._changed("The sample was added."))
+            self._host.write(
+                "Changing the library", path, work, lambda _: self._changed("The sample was added.")
+            )
 
     def _add_folder(self) -> None:
         path, settings = self._editor.settings.library, replace(self._host.study.settings, gates=None)
@@ -151,7 +156,7 @@ class LibraryPage(QWidget):
                 problems = " ".join(notice.text for notice in report.summary.notices)
                 self._changed(f"Samples added: {report.summary.metrics[1].text}. {problems}")
 
-            self._host.run("Changing the library", work, done)
+            self._host.write("Changing the library", path, work, done)
 
     def _remove(self) -> None:
         numbers = [index.row() + 1 for index in self.table.selectionModel().selectedRows()]
@@ -168,11 +173,15 @@ class LibraryPage(QWidget):
                 replace(now, entries=[*now.entries, *(both[0].entries[n - 1] for n in numbers)]).save(path)
 
             undo = partial(
-                self._host.run, "Changing the library", restore, lambda _: self._changed("They are back.")
+                self._host.write,
+                "Changing the library",
+                path,
+                restore,
+                lambda _: self._changed("They are back."),
             )
             self._changed(f"Samples removed: {len(numbers)}.", {"Put them back": undo})
 
-        self._host.run("Changing the library", work, done)
+        self._host.write("Changing the library", path, work, done)
 
     def _changed(self, text: str, actions: Mapping[str, Callable[[], object]] | None = None) -> None:
         self._host.notify(Notice(text), actions)

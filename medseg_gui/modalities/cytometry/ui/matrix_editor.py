@@ -1,5 +1,7 @@
 """The spillover matrix in force, in percent, to edit while the plots follow."""
 
+import dataclasses
+
 import numpy as np
 from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -37,7 +39,10 @@ class MatrixEditor(QWidget):
         self.table.horizontalHeader().setDefaultSectionSize(74)
         self.table.setFixedHeight(185)
         self._revert = button(
-            "Drop edits", lambda: editor.host.annotate("Drop the edited matrix", {"matrix": None})
+            "Drop edits",
+            lambda: editor.host.annotate(
+                "Drop the edited matrix", dataclasses.replace(editor.host.annotations, matrix=None)
+            ),
         )
         hint = label("Rows spill into columns, in percent.", "muted", wrap=True)
         line = row(hint, self.slider, self._revert, button("Save CSV…", self._save))
@@ -92,7 +97,11 @@ class MatrixEditor(QWidget):
         rows = np.array(self._matrix.rows)
         rows[self.table.currentRow(), self.table.currentColumn()] = percent / 100
         matrix = replace(self._matrix, rows=tuple(map(tuple, rows.tolist())))
-        self._editor.host.annotate("Change the compensation", {"matrix": matrix}, gesture)
+        self._editor.host.annotate(
+            "Change the compensation",
+            dataclasses.replace(self._editor.host.annotations, matrix=matrix),
+            gesture,
+        )
 
     def _save(self) -> None:
         table = Table("", self._matrix.detectors, self._matrix.rows)

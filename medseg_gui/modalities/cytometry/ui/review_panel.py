@@ -1,5 +1,6 @@
 """Under the sheet during a review: the key to its colours, the clusters to mark, and the sign-off."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -39,13 +40,18 @@ class ReviewPanel(QWidget):
             QLineEdit(placeholderText="Sample label"),
         )
         self._start = button(
-            "Measure residual disease", lambda: editor.host.set_settings({"mrd": True}), primary=True
+            "Measure residual disease",
+            lambda: editor.host.set_settings(replace(editor.host.settings, mrd=True)),
+            primary=True,
         )
         self._all_normal = button("All clusters are normal", lambda: self._mark([]))
         self._to_gate = button("Make this an editable gate", self._make_gate)
         self._sign = button("Sign off", self._sign_off, primary=True)
         self._withdraw = button(
-            "Withdraw", lambda: editor.host.annotate("Withdraw the sign-off", {"sign_off": None})
+            "Withdraw",
+            lambda: editor.host.annotate(
+                "Withdraw the sign-off", replace(editor.host.annotations, sign_off=None)
+            ),
         )
         self._standing = label(role="muted", wrap=True)
         self._to_gate.setToolTip(
@@ -68,7 +74,7 @@ class ReviewPanel(QWidget):
         return next((self.clusters.indexOfTopLevelItem(item) for item in self.clusters.selectedItems()), None)
 
     def show_source(self) -> None:
-        self.sample_label.setText(source.label if (source := self._editor.host.study.source) else "")
+        self.sample_label.setText(self._editor.host.label())
 
     def refresh(self, assessment: Assessment | None, final: bool) -> None:
         result = self._editor.result
@@ -139,7 +145,9 @@ class ReviewPanel(QWidget):
         if (result := self._editor.result) and result.mrd and result.mrd.clusters:
             centres = tuple(map(tuple, result.mrd.clusters.centres[numbers].round(4).tolist()))
             self.clusters.clearSelection()
-            self._editor.host.annotate("Mark clusters", {"blast_clusters": centres})
+            self._editor.host.annotate(
+                "Mark clusters", replace(self._editor.host.annotations, blast_clusters=centres)
+            )
 
     def _make_gate(self) -> None:
         editor, result = self._editor, self._editor.result
@@ -160,7 +168,8 @@ class ReviewPanel(QWidget):
                 trees.adding(editor.annotations, gates, this_sample_only=True)
             )
             editor.host.edit(
-                "Make an editable gate", study.with_settings({"target": names[-1]}, this_file_only=True)
+                "Make an editable gate",
+                study.with_settings(replace(editor.host.settings, target=names[-1]), this_file_only=True),
             )
             editor.select(identities[-1])
 
@@ -180,8 +189,8 @@ class ReviewPanel(QWidget):
                 signed = SignOff(
                     name, datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %z"), sample_label, basis
                 )
-                study = editor.host.study.with_annotations({"sign_off": signed})
-                editor.host.edit("Sign off", study.with_source(study.current, label=sample_label))
+                study = editor.host.study.with_annotations(replace(editor.host.annotations, sign_off=signed))
+                editor.host.edit("Sign off", study.with_label(sample_label))
 
         editor.host.run(
             "Signing off",

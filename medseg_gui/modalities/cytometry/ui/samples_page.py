@@ -1,26 +1,24 @@
 """Every open sample in one table. Activating a row shows that sample."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QWidget
 
-from medseg_gui.core.batch import Outcome
-from medseg_gui.core.files import stamp_or_none
 from medseg_gui.core.report import Table
-from medseg_gui.modalities.cytometry.worklist import Worklist, report_combined
+from medseg_gui.core.runner import Combined
+from medseg_gui.modalities.cytometry.ui import CytometryHost
+from medseg_gui.modalities.cytometry.worklist import COMBINER, Worklist, report_combined
 from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import button, column, label, row
-from medseg_gui.widgets.view import Host
 
 
 class SamplesPage(QWidget):
     sample_chosen = Signal()
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: CytometryHost) -> None:
         super().__init__()
         self._host = host
         self._asked: object = None
+        self._combined: Combined[Worklist] | None = None
         self._cohort: Worklist | None = None
         self.table, self._note = TableView(), label(role="muted", wrap=True)
         self._export = button("Export…", self._export_table)
@@ -30,16 +28,16 @@ class SamplesPage(QWidget):
         self.table.activated.connect(self._open)
 
     def refresh(self) -> None:
-        asked = self._host.study, [stamp_or_none(path) for path in self._host.study.setting_files()]
+        asked = self._host.revision
         if self._cohort is None or asked != self._asked:
             self._asked, self._cohort = asked, None
             self._note.setText("Analysing every sample…")
             self._export.setEnabled(False)
-            self._host.combine(self._show)
+            self._host.combine(COMBINER, self._show)
 
-    def _show(self, outcomes: Sequence[Outcome], cohort: Worklist | None) -> None:
+    def _show(self, combined: Combined[Worklist]) -> None:
+        self._combined, cohort, errors = combined, combined.whole, combined.errors
         self._cohort = cohort
-        errors = [outcome.error for outcome in outcomes if outcome.error]
         self._note.setText(" ".join(errors[:3]) or "Double-click a sample to see it.")
         self._export.setEnabled(cohort is not None)
         self.table.show_table(cohort.table if cohort else Table("", (), ()))
@@ -52,4 +50,6 @@ class SamplesPage(QWidget):
 
     def _export_table(self) -> None:
         if cohort := self._cohort:
-            self._host.export("All samples", lambda options, _: report_combined(cohort, options))
+            self._host.export(
+                "All samples", lambda options, _: report_combined(cohort, options), self._combined
+            )

@@ -1,10 +1,10 @@
 """The sheet with its tools, and the pages beside it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QMenu, QStackedWidget, QToolButton
 
 from medseg_gui.core.report import Notice, Report, Table
@@ -18,6 +18,7 @@ from medseg_gui.modalities.cytometry.plots.figures import Colouring
 from medseg_gui.modalities.cytometry.readers import EventFile
 from medseg_gui.modalities.cytometry.report import content
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
+from medseg_gui.modalities.cytometry.ui import CytometryHost
 from medseg_gui.modalities.cytometry.ui.axis_bar import AxisControls
 from medseg_gui.modalities.cytometry.ui.editor import Editor
 from medseg_gui.modalities.cytometry.ui.gate_tree import GateTreeView
@@ -27,6 +28,11 @@ from medseg_gui.modalities.cytometry.ui.review_panel import ReviewPanel
 from medseg_gui.modalities.cytometry.ui.samples_page import SamplesPage
 from medseg_gui.modalities.cytometry.ui.sheet_view import SheetView
 from medseg_gui.widgets import theme
+from medseg_gui.widgets.commands import (
+    Cytometry,
+    Keys,
+    Selection,
+)
 from medseg_gui.widgets.forms.setting_controls import ComboBox
 from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import (
@@ -40,7 +46,7 @@ from medseg_gui.widgets.parts import (
     row,
     tooltip,
 )
-from medseg_gui.widgets.view import Host, ModalityView
+from medseg_gui.widgets.view import ModalityView
 
 _PAGES = ("Gates", "Review", "Compensation", "Statistics", "Samples", "Library")
 _TOOLS = {
@@ -50,15 +56,12 @@ _TOOLS = {
     "range": ("arrow-expand-horizontal", "Range (I): drag along the x axis."),
     "quadrant": ("border-inside", "Quadrants (Q): click where they meet."),
 }
-_TOOL_KEYS = dict(
-    zip((Qt.Key.Key_P, Qt.Key.Key_R, Qt.Key.Key_E, Qt.Key.Key_I, Qt.Key.Key_Q), _TOOLS, strict=True)
-)
 
 
-class View(ModalityView):
+class View(ModalityView[EventFile, Settings, Annotations, Result]):
     side_width = 330
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: CytometryHost) -> None:
         super().__init__(host)
         self.editor = editor = Editor(host, self)
         self.sheet, self.tree, self.matrix = SheetView(editor), GateTreeView(editor), MatrixEditor(editor)
@@ -80,7 +83,7 @@ class View(ModalityView):
         plots.addWidget(self.sheet, 1)
         plots.addLayout(column(self._axis_bar, self.matrix, self.review))
         self._plots = holder(plots)
-        self.medians = button("Add medians", lambda: host.set_settings({"medians": True}))
+        self.medians = button("Add medians", lambda: host.set_settings(replace(host.settings, medians=True)))
         self._table = holder(column(row(STRETCH, self.medians), self.statistics))
         for page in (self._plots, self._table, self.samples, self.library):
             self._stack.addWidget(page)
@@ -89,7 +92,9 @@ class View(ModalityView):
         self.data_sets, self.only_here = ComboBox(), QCheckBox("Adjust gates for this sample only")
         self.only_here.setToolTip(tooltip("Otherwise a change to a gate holds for every open sample."))
         self.side = holder(column(self.data_sets, self.tree, self.only_here))
-        self.data_sets.activated.connect(lambda index: host.set_settings({"data_set": index + 1}))
+        self.data_sets.activated.connect(
+            lambda index: host.set_settings(replace(host.settings, data_set=index + 1))
+        )
         self.only_here.toggled.connect(partial(setattr, editor, "this_sample_only"))
         self.pages.currentChanged.connect(self._draw)
         self.sheet.active_changed.connect(self._show_axes)
@@ -148,18 +153,18 @@ class View(ModalityView):
         if result and not self._asked_to_confirm:
             self._ask_to_confirm(result)
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        key = Qt.Key(event.key())
-        if key in _TOOL_KEYS and not event.modifiers():
-            self._use(_TOOL_KEYS[key])
-        elif key == Qt.Key.Key_Escape:
-            self._use()
-            self.editor.select(ROOT)
-        elif key == Qt.Key.Key_Delete and self.editor.result:
-            self.editor.remove([self.editor.selected])
-        else:
-            return False
-        return True
+    def keys(self) -> Keys:
+        return {
+            **Cytometry.TOOL.does(self._use),
+            **Selection.CANCEL.does(self._let_go),
+            **Selection.REMOVE.does(
+                lambda: self.editor.remove([self.editor.selected]), when=self.editor.result
+            ),
+        }
+
+    def _let_go(self) -> None:
+        self._use()
+        self.editor.select(ROOT)
 
     def _toolbar(self) -> QBoxLayout:
         self._compensation = label(role="muted", wrap=True)
@@ -200,7 +205,10 @@ class View(ModalityView):
             each.replace(f": {NEEDS_CONFIRMING}", ".") for each in problems if NEEDS_CONFIRMING in each
         ]:
             self._asked_to_confirm = True
-            confirm = partial(self.host.set_settings, {"other_fluorochromes": True})
+
+            def confirm() -> None:
+                self.host.set_settings(replace(self.host.settings, other_fluorochromes=True))
+
             self.host.notify(Notice(" ".join(moved), "warning"), {"Apply the gates anyway": confirm})
 
     def _draw(self) -> None:
@@ -246,8 +254,6 @@ class View(ModalityView):
         self.host.save_file("Export the statistics", "populations.csv", content.statistics(result).write)
 
     def _export_sheet(self, result: Result) -> None:
-        if source := self.host.study.source:
+        if self.host.study.source:
             summary = content.summarise(result)
-            self.host.export(
-                source.label, lambda *_: Report("Gating sheet", summary, content.sheet_blocks(result))
-            )
+            self.host.export_sample(lambda *_: Report("Gating sheet", summary, content.sheet_blocks(result)))

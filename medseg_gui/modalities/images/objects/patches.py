@@ -8,7 +8,6 @@ import numpy as np
 
 from medseg_gui.core.agreement import Agreement, compare
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.errors import UserError
 from medseg_gui.core.figure import Line
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Region, outline, painted
@@ -99,13 +98,11 @@ def pixels_in(image: Image, patches: tuple[Patch, ...]) -> int:
 
 
 @stage
-def reference_patch(image: Image, regions: tuple[Region, ...], file: Path | None, _stamp: object) -> Patch:
+def reference_patch(image: Image, regions: tuple[Region, ...], file: Path | None) -> Patch:
     """The drawn outlines and the mask file together."""
     mask = painted(regions, "reference", image.shape)[0]
     if file:
-        if not file.is_file():
-            raise UserError("there is no such mask. Check the name, or find where it has moved.", file)
-        mask |= read_mask(file, image.shape).any(axis=0)
+        mask |= read_mask(file, image.shape)[0]
     box = _box_around(mask)
     return Patch.of(box, mask[box].copy())
 

@@ -1,7 +1,5 @@
 """PNG, JPEG, BMP and TIFF, the right way up and at their own bit depth."""
 
-import logging
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +17,6 @@ from medseg_gui.formats.sniff import kind_of
 from medseg_gui.modalities.images.image import Image, Spacing, check_size, to_bytes, too_large
 
 # Damage is reported by us, once.
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)  # We have our own limit.
 
 _ORIENTATION, _TURNED = 274, (5, 6, 7, 8)
 _PLAIN_COMPRESSIONS = (1, 8, 32773, 32946, 34925)  # tifffile needs a large optional package for the rest.

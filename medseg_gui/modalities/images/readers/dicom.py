@@ -1,6 +1,5 @@
 """Single-frame DICOM. Nothing that identifies the patient is read from the header."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,6 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError, reading
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.images.image import Image, Spacing, check_size, to_bytes
-
-warnings.filterwarnings("ignore", module="pydicom")  # Its warnings quote header values.
 
 _GROUPS = ("PixelMeasuresSequence", "PixelValueTransformationSequence", "FrameVOILUTSequence")
 _CENTIMETRES = 3  # An ultrasound region's code for its unit.

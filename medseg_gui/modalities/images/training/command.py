@@ -2,22 +2,19 @@
 
 from pathlib import Path
 
-from medseg_gui.core.export import refuse_overwriting
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Metric, Report, Summary
 from medseg_gui.modalities.images.training.learning import train_automatic, train_published
 from medseg_gui.modalities.images.training.marked import read_marked
-from medseg_gui.modalities.images.training.model_file import FORMAT, SegmentationModel
+from medseg_gui.modalities.images.training.model_file import STORE, SegmentationModel
 
 
 def train(paths: list[Path], target: Path, megapixels: float, progress: Progress) -> Report:
-    refuse_overwriting(target, paths)
+    STORE.refuse_other_file(target)
     pictures = read_marked(paths, megapixels * 1e6, progress.part(0, 0.05))
     target.parent.mkdir(parents=True, exist_ok=True)
     automatic = train_automatic(pictures, progress.part(0.05, 0.95))
-    model = SegmentationModel(
-        FORMAT, len(pictures), automatic, train_published(pictures, progress.part(0.95, 1))
-    )
+    model = SegmentationModel(len(pictures), automatic, train_published(pictures, progress.part(0.95, 1)))
     model.write(target)
     metrics = [Metric("Pictures", model.pictures), Metric("Threshold", model.auto.threshold, digits=2)]
     values = {"pictures": model.pictures, "threshold": model.auto.threshold}

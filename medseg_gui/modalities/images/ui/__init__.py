@@ -1,1 +1,7 @@
 """The Images tab in the window."""
+
+from medseg_gui.modalities.images.pipeline import Result
+from medseg_gui.modalities.images.settings import Annotations, Settings
+from medseg_gui.widgets.view import Host
+
+ImagesHost = Host[Settings, Annotations, Result]

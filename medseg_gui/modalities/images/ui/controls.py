@@ -1,7 +1,6 @@
 """The scale line's length, and training on the user's own pictures."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
@@ -12,13 +11,13 @@ from medseg_gui.core.report import Notice
 from medseg_gui.modalities.images import MODALITY
 from medseg_gui.modalities.images.settings import ScaleLine
 from medseg_gui.modalities.images.training.command import train
+from medseg_gui.modalities.images.ui import ImagesHost
 from medseg_gui.widgets.forms import dialogs
 from medseg_gui.widgets.parts import STRETCH, IconButton, label, row, tooltip
-from medseg_gui.widgets.view import Host
 
 
 class ScaleLength(QWidget):
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: ImagesHost) -> None:
         super().__init__()
         self._host = host
         self._line: ScaleLine | None = None
@@ -29,7 +28,9 @@ class ScaleLength(QWidget):
         self.box.setToolTip(tooltip("The true length of the line that you drew. 10 µm is 0.01 mm."))
         self.box.valueChanged.connect(self._typed)
         remove = IconButton("delete-outline", "Remove the scale line", colour="muted")
-        remove.clicked.connect(lambda: host.annotate("Remove the scale line", {"scale": None}))
+        remove.clicked.connect(
+            lambda: host.annotate("Remove the scale line", replace(host.annotations, scale=None))
+        )
         self.setLayout(row(label("Scale line is"), STRETCH, self.box, remove))
 
     def show_line(self, line: ScaleLine | None) -> None:
@@ -40,16 +41,19 @@ class ScaleLength(QWidget):
         self.setVisible(line is not None)
 
     def draw(self, line: ScaleLine) -> None:
-        self._host.annotate("Draw the scale line", {"scale": line})
+        self._host.annotate("Draw the scale line", replace(self._host.annotations, scale=line))
         self.box.setFocus()
         self.box.selectAll()
 
     def _typed(self, millimetres: float) -> None:
         if self._line:
-            self._host.annotate("Set the scale", {"scale": replace(self._line, millimetres=millimetres)})
+            self._host.annotate(
+                "Set the scale",
+                replace(self._host.annotations, scale=replace(self._line, millimetres=millimetres)),
+            )
 
 
-def train_model(parent: QWidget, host: Host) -> None:
+def train_model(parent: QWidget, host: ImagesHost) -> None:
     folder = dialogs.folder(parent, "A folder of pictures, each with NAME_mask.png beside it")
     target = folder and dialogs.file_to_save(parent, "Save the model", Path("images-model.json"))
     if not (folder and target):
@@ -59,5 +63,9 @@ def train_model(parent: QWidget, host: Host) -> None:
     def work(progress: Progress) -> None:
         train([path.resolve() for path in MODALITY.expand(folder)], target, megapixels, progress)
 
-    use = partial(host.set_settings, {"model": target.resolve(), "threshold": None})
-    host.run("Training", work, lambda _: host.notify(Notice(f"{target.name} is trained."), {"Use it": use}))
+    def use() -> None:
+        host.set_settings(replace(host.settings, model=target.resolve(), threshold=None))
+
+    host.write(
+        "Training", target, work, lambda _: host.notify(Notice(f"{target.name} is trained."), {"Use it": use})
+    )

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from medseg_gui.modalities.images.report import colour_of
 from medseg_gui.modalities.images.settings import Stroke, Structure
+from medseg_gui.modalities.images.ui import ImagesHost
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, icon, label, row, tooltip
-from medseg_gui.widgets.view import Host
 
 
 class ObjectList(QWidget):
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: ImagesHost) -> None:
         super().__init__()
         self._host = host
         self._objects: tuple[Structure, ...] = ()
@@ -68,5 +68,9 @@ class ObjectList(QWidget):
 
     def _replace(self, text: str, index: int, *objects: Structure) -> None:
         self._host.annotate(
-            text, {"objects": (*self._objects[:index], *objects, *self._objects[index + 1 :])}
+            text,
+            replace(
+                self._host.annotations,
+                objects=(*self._objects[:index], *objects, *self._objects[index + 1 :]),
+            ),
         )

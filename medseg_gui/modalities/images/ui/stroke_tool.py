@@ -4,20 +4,18 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen
-from PySide6.QtWidgets import QGraphicsSceneMouseEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPainter
 
-from medseg_gui.core.figure import USER
 from medseg_gui.core.regions import Point
-from medseg_gui.widgets.editing.view_overlay import ARROWS, ViewOverlay
-from medseg_gui.widgets.plots.layer_painter import polygon
+from medseg_gui.widgets.commands import Direction, Images, Keys
+from medseg_gui.widgets.editing.picture_overlay import PictureOverlay
+from medseg_gui.widgets.editing.shapes import Shape, paint_shape
 
 _CROSSHAIR = 10  # Screen pixels.
-_PICKS = {Qt.Key.Key_Plus: True, Qt.Key.Key_Equal: True, Qt.Key.Key_Minus: False}
 
 
-class StrokeTool(ViewOverlay):
+class StrokeTool(PictureOverlay):
     stroked = Signal(object)
     """The points of a finished drag."""
     keyed = Signal(object, bool)
@@ -25,61 +23,40 @@ class StrokeTool(ViewOverlay):
 
     def __init__(self, view_box: pg.ViewBox) -> None:
         super().__init__(view_box, 101)
-        self._straight = False
-        self._points: list[Point] = []
         self._crosshair: Point | None = None
+        self.editor.drawn.connect(self._finish)
         self.arm(False)
 
     def arm(self, on: bool, straight: bool = False) -> None:
-        self._straight, self._points, self._crosshair = straight, [], None
+        self._crosshair = None
         self.setAcceptedMouseButtons(Qt.MouseButton.LeftButton if on else Qt.MouseButton.NoButton)
+        self.setAcceptHoverEvents(on)
         if on:
-            self.setCursor(Qt.CursorShape.CrossCursor)
+            self.editor.start_drawing("span" if straight else "stroke")
         else:
-            self.unsetCursor()
-        self.update()
+            self.editor.stop_drawing()
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        """Ctrl and the arrows move the crosshair; + and − pick there."""
-        key, centre = Qt.Key(event.key()), self.boundingRect().center()
-        x, y = self._crosshair or (centre.x(), centre.y())
-        if key in ARROWS and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            across, down = self.arrow_step(key)
-            self._crosshair = x + across, y + down
-        elif key in _PICKS:
-            self._crosshair = x, y
-            self.keyed.emit((x, y), _PICKS[key])
-        else:
-            return False
-        self.update()
-        return True
+    def keys(self) -> Keys:
+        return {
+            **Images.MOVE_CROSSHAIR.does(self._move),
+            **Images.PICK.does(self._pick),
+            **self.editor.keys(),
+        }
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        to_screen = painter.transform()
-        painter.resetTransform()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for pen in (QPen(QColor(0, 0, 0, 130), 4), QPen(QColor(USER), 2)):
-            painter.setPen(pen)
-            if self._points:
-                painter.drawPolyline(to_screen.map(polygon(*np.array(self._points).T)))
-            if self._crosshair:
-                at = to_screen.map(QPointF(*self._crosshair))
-                for arm in (QPointF(_CROSSHAIR, 0), QPointF(0, _CROSSHAIR)):
-                    painter.drawLine(at - arm, at + arm)
+        super().paint(painter)
+        if self._crosshair:
+            at = self.to_screen(np.array([self._crosshair]))
+            for arm in _CROSSHAIR * np.eye(2):
+                paint_shape(painter, np.r_[at - arm, at + arm], at[:0], Shape(()), shadow=True)
 
-    def mousePressEvent(self, event: QGraphicsSceneMouseEvent) -> None:
-        self._points = [(event.pos().x(), event.pos().y())]
-
-    def mouseMoveEvent(self, event: QGraphicsSceneMouseEvent) -> None:
-        if self._points:
-            self._points = [
-                *self._points[: 1 if self._straight else None],
-                (event.pos().x(), event.pos().y()),
-            ]
-            self.update()
-
-    def mouseReleaseEvent(self, event: QGraphicsSceneMouseEvent) -> None:
-        points, self._points = tuple((round(x, 2), round(y, 2)) for x, y in self._points), []
+    def _move(self, direction: Direction) -> None:
+        self._crosshair = self.editor.stepped(self._crosshair or self.to_data(self.middle()), direction)
         self.update()
-        if points:
-            self.stroked.emit(points)
+
+    def _pick(self, inside: bool) -> None:
+        self._move((0, 0))
+        self.keyed.emit(self._crosshair, inside)
+
+    def _finish(self, points: tuple[Point, ...]) -> None:
+        self.stroked.emit(tuple((round(x, 2), round(y, 2)) for x, y in dict.fromkeys(points)))

@@ -1,13 +1,11 @@
 """The picture with its regions and objects, the tools that pick them, and the merging played back."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from medseg_gui.core.agreement import disagreement
@@ -18,15 +16,21 @@ from medseg_gui.modalities.images.image import Image
 from medseg_gui.modalities.images.pipeline import Result
 from medseg_gui.modalities.images.report import colour_of, object_metrics
 from medseg_gui.modalities.images.settings import Annotations, ScaleLine, Settings, Stroke
+from medseg_gui.modalities.images.ui import ImagesHost
 from medseg_gui.modalities.images.ui.controls import ScaleLength, train_model
 from medseg_gui.modalities.images.ui.object_list import ObjectList
 from medseg_gui.modalities.images.ui.stroke_tool import StrokeTool
+from medseg_gui.widgets.commands import (
+    Images,
+    Keys,
+    Selection,
+)
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
 from medseg_gui.widgets.editing.region_tools import REFERENCE, RegionTools
 from medseg_gui.widgets.editing.timeline import Timeline
 from medseg_gui.widgets.forms.answer_panel import MetricList
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, holder, label, row, tooltip
-from medseg_gui.widgets.view import Host, ModalityView
+from medseg_gui.widgets.view import ModalityView
 
 _LAST_FRAME = 99
 _TOOLS = {
@@ -43,8 +47,8 @@ _STYLES = {
 }
 
 
-class View(ModalityView):
-    def __init__(self, host: Host) -> None:
+class View(ModalityView[Image, Settings, Annotations, Result]):
+    def __init__(self, host: ImagesHost) -> None:
         super().__init__(host)
         self._image: Image | None = None
         self._result: Result | None = None
@@ -132,17 +136,15 @@ class View(ModalityView):
             self._show_measures()
         self._draw()
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        if self.regions.handle_key(event) or self.strokes.handle_key(event):
-            return True
-        actions: dict[Qt.Key, Callable[[], object]] = {
-            Qt.Key.Key_Escape: partial(self.choose_tool, "Pick"),
-            Qt.Key.Key_N: self.objects.start_object,
-            Qt.Key.Key_Delete: self.objects.remove_selected,
+    def keys(self) -> Keys:
+        return {
+            **self.timeline.keys(),
+            **Selection.CANCEL.does(partial(self.choose_tool, "Pick")),
+            **Selection.REMOVE.does(self.objects.remove_selected),
+            **Images.NEW_OBJECT.does(self.objects.start_object),
+            **self.strokes.keys(),
+            **self.regions.keys(),
         }
-        if action := actions.get(Qt.Key(event.key())):
-            action()
-        return bool(action) or self.timeline.handle_key(event)
 
     def _show_measures(self) -> None:
         """The answer above gives a single object's measures itself."""

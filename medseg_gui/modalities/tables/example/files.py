@@ -7,11 +7,12 @@ import numpy as np
 from medseg_gui.core.contract import Example
 from medseg_gui.core.files import replacing
 from medseg_gui.modalities.tables.example import synthetic
+from medseg_gui.modalities.tables.settings import Annotations, Settings
 
 _ROWS = 600
 
 
-def write_example(folder: Path) -> Example:
+def write_example(folder: Path) -> Example[Settings, Annotations]:
     path = folder / "synthetic-clinic.csv"
     if path.exists():
         return Example([path])

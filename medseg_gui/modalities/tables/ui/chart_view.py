@@ -1,75 +1,50 @@
 """A chart on which dragging draws a lasso."""
 
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import Signal
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.figure import USER
+from medseg_gui.core.regions import Point
 from medseg_gui.modalities.tables.report.charts import Chart
 from medseg_gui.modalities.tables.settings import Lasso
-from medseg_gui.widgets import theme
-from medseg_gui.widgets.plots.figure_view import FigureView
-from medseg_gui.widgets.plots.layer_painter import pen
+from medseg_gui.widgets.editing.editable_figure import EditableFigure
 
-_LEAST_PIXELS = 6
+_LEAST_PIXELS = 6  # A narrower lasso is a click.
 
 
-class ChartView(FigureView):
+class ChartView(EditableFigure):
     """With Shift held, dragging pans a zoomed chart instead."""
 
     lassoed = Signal(object)
 
     def __init__(self, zoomable: bool) -> None:
-        super().__init__(zoomable=zoomable)
+        super().__init__(zoomable)
         self._chart: Chart | None = None
-        self._trail: list[QPointF] = []
+        self.editor.drawn.connect(self._finish)
 
     def show_chart(self, chart: Chart | None, selected: Array | None) -> None:
         same, self._chart = chart is self._chart, chart
-        self.setCursor(Qt.CursorShape.CrossCursor if chart and chart.x else Qt.CursorShape.ArrowCursor)
+        if not (chart and chart.x):
+            self.editor.stop_drawing()
+        elif not same:
+            self.editor.start_drawing("stroke", self._preview)
         self.show_figure(chart.lit(selected) if chart else None, keep_zoom=same)
 
-    def cancel_lasso(self) -> bool:
-        drawing, self._trail = bool(self._trail), []
-        self.update()
-        return drawing
+    def _preview(self, points: Sequence[Point]) -> list[list[Point]]:
+        """Where the height is no column's, the lasso takes a band."""
+        if self.frame is None or (self._chart and self._chart.y):
+            return [[*points, points[0]]]
+        left, right, (bottom, top) = min(points)[0], max(points)[0], self.frame.y
+        return [[(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]]
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        super().mousePressEvent(event)
-        panning = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        if event.button() == Qt.MouseButton.LeftButton and self._chart and self._chart.x and not panning:
-            self._trail = [event.position()]
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if not self._trail:
-            super().mouseMoveEvent(event)
-        elif (event.position() - self._trail[-1]).manhattanLength() >= 3:
-            self._trail.append(event.position())
-            self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        trail, chart = self._trail, self._chart
-        self.cancel_lasso()
-        if QPolygonF(trail).boundingRect().width() < _LEAST_PIXELS or not (chart and chart.x and self.frame):
-            super().mouseReleaseEvent(event)
+    def _finish(self, points: tuple[Point, ...]) -> None:
+        if not ((chart := self._chart) and chart.x):
             return
-        self._pressed = None  # A lasso that ends where it began is no click.
+        if np.ptp(self.to_screen(np.array(points))[:, 0]) < _LEAST_PIXELS:
+            self.clicked.emit(*points[0])
+            return
         x, y = (scale.column.name if scale and scale.column else None for scale in (chart.x, chart.y))
         logarithmic = chart.x.logarithmic, bool(chart.y and chart.y.logarithmic)
-        self.lassoed.emit(Lasso((x, y), logarithmic, tuple(map(self.frame.value_at, trail))))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if len(self._trail) > 1 and self._chart and self.frame:
-            outline = QPolygonF(self._trail)
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(pen(theme.current(), USER, 1.5))
-                painter.setBrush(theme.current().colour(USER, 0.15))
-                if self._chart.y:
-                    painter.drawPolygon(outline)
-                else:
-                    band = outline.boundingRect()
-                    band.setTop(self.frame.box.top())
-                    band.setBottom(self.frame.box.bottom())
-                    painter.drawRect(band)
+        self.lassoed.emit(Lasso((x, y), logarithmic, points))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QWidget
 
 from medseg_gui.core.arrays import Array
@@ -11,12 +10,13 @@ from medseg_gui.core.report import Table
 from medseg_gui.modalities.tables.published import label_of
 from medseg_gui.modalities.tables.report.cards import Card, rivals_table
 from medseg_gui.modalities.tables.ui.chart_view import ChartView
+from medseg_gui.widgets.commands import Keys, Tables, TakesKeys
 from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import IconButton, column, holder, label, row
 from medseg_gui.widgets.plots.figure_painter import font
 
 
-class Detail(QWidget):
+class Detail(TakesKeys, QWidget):
     closed = Signal()
     lassoed = Signal(object)
 
@@ -79,11 +79,8 @@ class Detail(QWidget):
             self.open(cards, index, selected)
         return index is not None
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
-            self._step(1 if event.key() == Qt.Key.Key_Right else -1)
-        else:
-            event.ignore()
+    def keys(self) -> Keys:
+        return Tables.TURN_CARD.does(self._step)
 
     def _index_in(self, cards: Sequence[Card]) -> int | None:
         return next(

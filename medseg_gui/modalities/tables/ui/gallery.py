@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QFocusEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.report.cards import Card
 from medseg_gui.modalities.tables.ui.chart_view import ChartView
 from medseg_gui.widgets import theme
+from medseg_gui.widgets.commands import Direction, Keys, Tables, TakesKeys
 from medseg_gui.widgets.parts import column, label, tooltip
 from medseg_gui.widgets.plots.figure_painter import font
 from medseg_gui.widgets.plots.layer_painter import pen
@@ -48,7 +49,7 @@ class CardView(QWidget):
             painter.drawRoundedRect(self.rect().toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
 
 
-class Gallery(QScrollArea):
+class Gallery(TakesKeys, QScrollArea):
     opened = Signal(int)
     lassoed = Signal(object)
 
@@ -90,18 +91,18 @@ class Gallery(QScrollArea):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self._timer.start()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        across, key = self._across, Qt.Key(event.key())
-        moves = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -across, Qt.Key.Key_Down: across}
-        if self.cards and key in moves:
-            self._current = min(max(self._current + moves[key], 0), len(self.cards) - 1)
-            centre = self._place(self._current).center()
-            self.ensureVisible(centre.x(), centre.y(), 0, _HEIGHT // 2)
-            self._arrange()
-        elif self.cards and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
-            self.opened.emit(self._current)
-        else:
-            super().keyPressEvent(event)
+    def keys(self) -> Keys:
+        return {
+            **Tables.CHOOSE_CARD.does(self._choose, when=self.cards),
+            **Tables.OPEN_CARD.does(lambda: self.opened.emit(self._current), when=self.cards),
+        }
+
+    def _choose(self, direction: Direction) -> None:
+        step = direction[0] + direction[1] * self._across
+        self._current = min(max(self._current + step, 0), len(self.cards) - 1)
+        centre = self._place(self._current).center()
+        self.ensureVisible(centre.x(), centre.y(), 0, _HEIGHT // 2)
+        self._arrange()
 
     @property
     def _across(self) -> int:

@@ -1,9 +1,8 @@
 """The gallery of findings, and the pages beside it: columns, overview, quality and rows."""
 
+from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
 from medseg_gui.core.report import Table
@@ -14,20 +13,24 @@ from medseg_gui.modalities.tables.readers.workbook import Workbook
 from medseg_gui.modalities.tables.report import cards
 from medseg_gui.modalities.tables.report.content import quality_table, why_nothing
 from medseg_gui.modalities.tables.settings import Annotations, Kind, Lasso, Settings
-from medseg_gui.modalities.tables.ui.chart_view import ChartView
+from medseg_gui.modalities.tables.ui import TablesHost
 from medseg_gui.modalities.tables.ui.column_list import ColumnList
 from medseg_gui.modalities.tables.ui.detail import Detail
 from medseg_gui.modalities.tables.ui.gallery import Gallery
+from medseg_gui.widgets.commands import (
+    Keys,
+    Selection,
+)
 from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import STRETCH, button, column, holder, label, page_bar, row, tooltip
 from medseg_gui.widgets.plots.figure_view import FigureView
-from medseg_gui.widgets.view import Host, ModalityView
+from medseg_gui.widgets.view import ModalityView
 
 PAGES = FINDINGS, COLUMNS, OVERVIEW, QUALITY, ROWS = "Findings", "Columns", "Overview", "Quality", "Rows"
 
 
-class View(ModalityView):
-    def __init__(self, host: Host) -> None:
+class View(ModalityView[Workbook, Settings, Annotations, Result]):
+    def __init__(self, host: TablesHost) -> None:
         super().__init__(host)
         self._result: Result | None = None
         self._final = False
@@ -55,7 +58,9 @@ class View(ModalityView):
         self.setFocusProxy(self.findings)
         self.pages.currentChanged.connect(self._close_detail)
         self.pages.tabBarClicked.connect(self._close_detail)
-        self.sheets.textActivated.connect(lambda name: host.set_settings({"sheet": name, "column": None}))
+        self.sheets.textActivated.connect(
+            lambda name: host.set_settings(replace(host.settings, sheet=name, column=None))
+        )
         self.column_list.chosen.connect(self._relate)
         self.column_list.retyped.connect(self._retype)
         self.overview.hovered.connect(self._point_at_pair)
@@ -97,18 +102,12 @@ class View(ModalityView):
                 table.show_table(Table("", (), ()))
         self._fill_page()
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        if event.key() == Qt.Key.Key_Escape and any(
-            chart.cancel_lasso() for chart in self.findChildren(ChartView)
-        ):
-            return True
-        if event.key() == Qt.Key.Key_Escape and self._stack.currentWidget() is self.detail:
-            self._close_detail()
-            return True
-        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Delete) and self._annotations.lasso:
-            self._clear()
-            return True
-        return False
+    def keys(self) -> Keys:
+        return {
+            **Selection.REMOVE.does(self._clear, when=self._annotations.lasso),
+            **Selection.CANCEL.does(self._clear, when=self._annotations.lasso),
+            **Selection.CANCEL.does(self._close_detail, when=self._stack.currentWidget() is self.detail),
+        }
 
     @property
     def _gallery(self) -> Gallery:
@@ -177,20 +176,23 @@ class View(ModalityView):
             self._relate(pair[0].name)
 
     def _relate(self, name: str | None) -> None:
-        self.host.set_settings({"column": name})
+        self.host.set_settings(replace(self.host.settings, column=name))
         self.pages.setCurrentIndex(PAGES.index(FINDINGS))
         self._close_detail()
         self.findings.verticalScrollBar().setValue(0)
 
     def _retype(self, name: str, kind: Kind | None) -> None:
         others = tuple(entry for entry in self._annotations.kinds if entry[0] != name)
-        self.host.annotate("Change a column's kind", {"kinds": (*others, (name, kind)) if kind else others})
+        self.host.annotate(
+            "Change a column's kind",
+            replace(self.host.annotations, kinds=(*others, (name, kind)) if kind else others),
+        )
 
     def _select(self, lasso: Lasso) -> None:
-        self.host.annotate("Select rows", {"lasso": lasso})
+        self.host.annotate("Select rows", replace(self.host.annotations, lasso=lasso))
 
     def _clear(self) -> None:
-        self.host.annotate("Clear the selection", {"lasso": None})
+        self.host.annotate("Clear the selection", replace(self.host.annotations, lasso=None))
 
     def _export_rows(self) -> None:
         if self._result:

@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.contract import Analysed
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
@@ -24,6 +23,7 @@ from medseg_gui.modalities.thermal.cohort.validation import (
     shuffled_aucs,
     train,
 )
+from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram
 from medseg_gui.modalities.thermal.settings import CLASSIFIERS, STAGES, Settings
 
 FEWEST_SUBJECTS = 5
@@ -81,14 +81,14 @@ class Evaluation:
         return self.model.pair_classifier or self.model.classifier
 
 
-def gather(analysed: Sequence[Analysed], settings: Settings) -> Cohort:
+def gather(analysed: Sequence[AnalysedThermogram], settings: Settings) -> Cohort:
     labelled = [each for each in analysed if each.result.entry.label]
     if not labelled:
         raise UserError(
             "No thermogram has a label yet. Drop a table with the columns file, subject and label, "
             "or type each file's subject and label on the left."
         )
-    by_subject: dict[str, list[Analysed]] = {}
+    by_subject: dict[str, list[AnalysedThermogram]] = {}
     for each in labelled:
         _check(each, settings)
         by_subject.setdefault(each.result.entry.subject.casefold(), []).append(each)
@@ -105,7 +105,7 @@ def gather(analysed: Sequence[Analysed], settings: Settings) -> Cohort:
     known = _subjects_table(settings)
     entries = [group[0].result.entry for group in groups]
     return Cohort(
-        tuple(each.result.description for group in groups for each in group),
+        tuple(picture for group in groups for picture in _descriptions(group)),
         np.repeat(np.arange(len(groups)), [len(group) for group in groups]),
         tuple(entry.subject for entry in entries),
         positive,
@@ -152,7 +152,7 @@ def _compare(cohort: Cohort, progress: Progress) -> dict[Recipe, Performance]:
     }
 
 
-def _check(each: Analysed, settings: Settings) -> None:
+def _check(each: AnalysedThermogram, settings: Settings) -> None:
     path = each.source.path
     if not each.result.entry.subject:
         raise UserError(
@@ -166,7 +166,7 @@ def _check(each: Analysed, settings: Settings) -> None:
         raise UserError("it has a method of its own, but a cohort needs one for all. Set it back.", path)
 
 
-def _label_of(group: list[Analysed]) -> str:
+def _label_of(group: list[AnalysedThermogram]) -> str:
     label: str = group[0].result.entry.label
     for each in group:
         if (entry := each.result.entry).label.casefold() != label.casefold():
@@ -203,12 +203,16 @@ def _subjects_table(settings: Settings) -> dict[str, Row]:
     return read_subjects(beside) if beside and beside.is_file() and beside != settings.labels else {}
 
 
-def _doubts(groups: list[list[Analysed]], unlabelled: int) -> Iterator[Notice]:
+def _descriptions(group: list[AnalysedThermogram]) -> list[Description]:
+    return [each.result.description for each in group if each.result.description]
+
+
+def _doubts(groups: list[list[AnalysedThermogram]], unlabelled: int) -> Iterator[Notice]:
     if unlabelled:
         yield Notice(f"Thermograms without a label, left out: {unlabelled}.")
     if faint := sum(each.result.doubtful for group in groups for each in group):
         yield Notice(f"Thermograms with low contrast, whose masks need checking: {faint}.", "warning")
-    seen = [{each.result.description.features["regional"].tobytes() for each in group} for group in groups]
+    seen = [{each.features["regional"].tobytes() for each in _descriptions(group)} for group in groups]
     if twins := sum(map(len, seen)) - len(set().union(*seen)):
         text = f"Thermograms that recur under another subject, which flatters the result: {twins}."
         yield Notice(text, "warning")

@@ -3,14 +3,13 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from medseg_gui.core.errors import UserError
-from medseg_gui.core.files import stamp
 from medseg_gui.core.progress import Progress
+from medseg_gui.core.stages import file_stage
 from medseg_gui.formats.grid import read_grids
 from medseg_gui.formats.numbers import MISSING
 from medseg_gui.modalities.thermal.recognition import COLUMNS
@@ -35,14 +34,8 @@ def entry_of(path: Path, settings: Settings, annotations: Annotations) -> Subjec
     return SubjectLabel(subject or listed.subject, label or listed.label, listed.others)
 
 
-def read_labels(table: Path) -> Mapping[Path, SubjectLabel]:
-    """Each file that the table names, in its order."""
-    return _read_labels(table, _stamp(table))
-
-
 def read_subjects(table: Path) -> dict[str, Row]:
     """Each subject's further columns, by the subject's name in lower case."""
-    _stamp(table)
     return {_plain(row.pop("subject")).casefold(): row for _, row in _rows(table, ["subject"])}
 
 
@@ -51,14 +44,9 @@ def _plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).split())
 
 
-def _stamp(table: Path) -> tuple[int, int]:
-    if not table.is_file():
-        raise UserError("there is no such table. Check the name, or find where it has moved.", table)
-    return stamp(table)
-
-
-@lru_cache(maxsize=4)
-def _read_labels(table: Path, _stamp: tuple[int, int]) -> dict[Path, SubjectLabel]:
+@file_stage(keep=4)
+def read_labels(table: Path) -> Mapping[Path, SubjectLabel]:
+    """Each file that the table names, in its order."""
     entries: dict[Path, SubjectLabel] = {}
     for number, row in _rows(table, list(COLUMNS)):
         name, subject, label = (row.pop(column) for column in COLUMNS)
@@ -78,6 +66,8 @@ def _read_labels(table: Path, _stamp: tuple[int, int]) -> dict[Path, SubjectLabe
 
 def _rows(table: Path, required: Sequence[str]) -> list[tuple[int, Row]]:
     """The rows under the first one that names the required columns, each with its number."""
+    if not table.is_file():
+        raise UserError("there is no such table. Check the name, or find where it has moved.", table)
     for grid in read_grids(table, Progress()):
         used = np.flatnonzero(grid.filled).tolist()
         if len(used) > MAX_ROWS:

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.errors import UserError, reading
-from medseg_gui.core.files import stamp
+from medseg_gui.core.errors import UserError
+from medseg_gui.core.stages import file_stage
+from medseg_gui.core.store import Store
 from medseg_gui.modalities.thermal.automatic import regional
 from medseg_gui.modalities.thermal.automatic.body import interior
 from medseg_gui.modalities.thermal.cohort.classifiers import Classifier
@@ -19,8 +19,7 @@ from medseg_gui.modalities.thermal.cohort.validation import Recipe
 from medseg_gui.modalities.thermal.published import lbp, segmentation
 from medseg_gui.modalities.thermal.recognition import MODEL_KIND
 
-FORMAT = 1
-_MAX_BYTES = 2**26
+STORE = Store("thermal model", "model", format=1, most_megabytes=64)
 
 # Each trait, with how far it may always lie outside the training range. Only LBP depends on the last two.
 _TRAITS = {
@@ -140,24 +139,14 @@ class CohortModel:
         return Verdict(score, self.positive if score > 0.5 else self.negative)
 
     def save(self, path: Path) -> None:
-        path.write_bytes(msgspec.json.encode({"kind": MODEL_KIND, "format": FORMAT, "model": self}))
+        STORE.write(path, {"kind": MODEL_KIND, "model": self})
 
 
+@file_stage(keep=4)
 def load_model(path: Path) -> CohortModel:
     if not path.is_file():
         raise UserError("there is no such model. Check the name, or find where it has moved.", path)
-    return _load_model(path, stamp(path))
-
-
-@lru_cache(maxsize=4)
-def _load_model(path: Path, stamped: tuple[int, int]) -> CohortModel:
-    content = path.read_bytes() if stamped[0] <= _MAX_BYTES else b""
-    if MODEL_KIND.encode() not in content:
-        raise UserError("this is not a thermal model. Choose one that was saved from a cohort.", path)
-    with reading(path, "model"):
-        stored = msgspec.json.decode(content)
-        if stored["format"] > FORMAT:
-            raise UserError(f"this model has format {stored['format']}, from a newer MedSeg. Upgrade.", path)
+    with STORE.reading(path) as stored:
         model = msgspec.convert(stored["model"], CohortModel)
         # Trying it once shows whether its parts fit together.
         trial = describe(np.eye(8, dtype=np.float32), np.ones((8, 8), bool), [model.recipe.stage])

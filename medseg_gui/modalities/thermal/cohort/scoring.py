@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from medseg_gui.core.contract import Analysed
 from medseg_gui.core.report import Table
 from medseg_gui.modalities.thermal.cohort.model_file import CohortModel, Verdict
+from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram
 
 
 @dataclass(frozen=True)
@@ -16,14 +16,14 @@ class Scored:
     verdict: Verdict
 
 
-def score_subjects(model: CohortModel, analysed: Sequence[Analysed]) -> list[Scored]:
+def score_subjects(model: CohortModel, analysed: Sequence[AnalysedThermogram]) -> list[Scored]:
     """A thermogram without a subject stands alone."""
-    groups: dict[object, list[Analysed]] = {}
+    groups: dict[object, list[AnalysedThermogram]] = {}
     for each in analysed:
         groups.setdefault(each.result.entry.subject.casefold() or each.source.path, []).append(each)
     return [
         Scored(
-            group[0].result.entry.subject or group[0].source.label,
+            group[0].result.entry.subject or group[0].label,
             group[0].result.entry.label,
             len(group),
             model.judge(*(each.result.judged for each in group)),

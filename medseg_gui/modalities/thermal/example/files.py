@@ -1,7 +1,6 @@
 """A generated cohort of two groups. The first infant has three pictures, and regions drawn on them."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from medseg_gui.core.files import replacing
 from medseg_gui.core.regions import Region
 from medseg_gui.modalities.thermal.example.synthetic import Infant
 from medseg_gui.modalities.thermal.report.content import write_temperatures
+from medseg_gui.modalities.thermal.settings import Annotations, Settings
 
 _REGIONS = (
     Region(((143, 88), (183, 88), (183, 124), (143, 124)), "measure", name="Core"),
@@ -17,7 +17,7 @@ _REGIONS = (
 )
 
 
-def write_example(folder: Path) -> Example:
+def write_example(folder: Path) -> Example[Settings, Annotations]:
     random = np.random.default_rng(3)
     pictures = [(1, True, Infant(0, cooling=5 - 1.2 * visit, patch=1.8 - 0.4 * visit)) for visit in range(3)]
     for number in range(2, 21):
@@ -26,13 +26,15 @@ def write_example(folder: Path) -> Example:
             (28, 36, 3 + 1.5 * patchy, 1.6 * patchy), (1, 0.3, 0.5, 0.3)
         )
         pictures.append((number, patchy, Infant(number, (240, 320), background, core, cooling, patch)))
-    annotations: dict[Path, dict[str, Any]] = {}
+    annotations: dict[Path, Annotations] = {}
     for place, (number, patchy, infant) in enumerate(pictures):
         path = folder / f"synthetic-infant-{number}{'abc'[place] if number == 1 else ''}.tif"
         if not path.exists():
             with replacing(path) as temporary:
                 write_temperatures(infant.celsius(), temporary)
-        annotations[path] = {"subject": f"Infant {number}", "label": "patch" if patchy else "control"}
-        if number == 1:
-            annotations[path]["regions"] = _REGIONS
+        annotations[path] = Annotations(
+            _REGIONS if number == 1 else (),
+            subject=f"Infant {number}",
+            label="patch" if patchy else "control",
+        )
     return Example(list(annotations), annotations=annotations)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from medseg_gui.core.contract import Analysed
 from medseg_gui.core.figure import SERIES, Axis, Figure, Layer, Line, Points
 from medseg_gui.core.report import Table
+from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +20,9 @@ class Course:
     """By the region's name; NaN for a picture without it."""
 
 
-def courses(analysed: Sequence[Analysed]) -> list[Course]:
+def courses(analysed: Sequence[AnalysedThermogram]) -> list[Course]:
     """One for each subject with several pictures. Pictures without a subject count as one subject's."""
-    groups: dict[str, list[Analysed]] = {}
+    groups: dict[str, list[AnalysedThermogram]] = {}
     for each in analysed:
         groups.setdefault(each.result.entry.subject.casefold(), []).append(each)
     return [_course(group) for group in groups.values() if len(group) > 1]
@@ -53,11 +53,11 @@ def course_table(found: Sequence[Course], identifiers: bool) -> Table:
     return Table("Means", ["Subject", "Picture", "Minutes", *(f"{name} (°C)" for name in regions)], rows)
 
 
-def _course(group: list[Analysed]) -> Course:
-    times, minutes = [each.result.taken for each in group], None
-    if None not in times and len(set(times)) == len(times):
-        group = sorted(group, key=lambda each: each.result.taken)
+def _course(group: list[AnalysedThermogram]) -> Course:
+    times, minutes = [each.result.taken for each in group if each.result.taken is not None], None
+    if len(set(times)) == len(group):
+        group = sorted(group, key=lambda each: each.result.taken or 0)
         minutes = [(time - min(times)) / 60 for time in sorted(times)]
     names = dict.fromkeys(name for each in group for name in each.result.means)
     means = {name: [each.result.means.get(name, math.nan) for each in group] for name in names}
-    return Course(group[0].result.entry.subject, [each.source.label for each in group], minutes, means)
+    return Course(group[0].result.entry.subject, [each.label for each in group], minutes, means)

@@ -1,1 +1,7 @@
 """The thermal tab's widgets."""
+
+from medseg_gui.modalities.thermal.pipeline import Result
+from medseg_gui.modalities.thermal.settings import Annotations, Settings
+from medseg_gui.widgets.view import Host
+
+ThermalHost = Host[Settings, Annotations, Result]

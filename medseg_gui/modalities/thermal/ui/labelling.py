@@ -1,13 +1,15 @@
 """The subject and the label of the thermogram on screen."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from medseg_gui.core.study import Study
 from medseg_gui.modalities.thermal.cohort.labels import SubjectLabel, entry_of
+from medseg_gui.modalities.thermal.settings import Annotations, Settings
+from medseg_gui.modalities.thermal.ui import ThermalHost
 from medseg_gui.widgets.parts import label, tooltip
-from medseg_gui.widgets.view import Host
 
 _FIELDS = {
     "subject": "Whose picture this is. One subject's pictures make a course, and share a fold in validation.",
@@ -15,7 +17,7 @@ _FIELDS = {
 }
 
 
-def same_subject(study: Study) -> list[int]:
+def same_subject(study: Study[Settings, Annotations]) -> list[int]:
     """The places of the current subject's sources; or, if it has none, of all that have none."""
     subjects = []
     for source in study.sources:
@@ -24,20 +26,21 @@ def same_subject(study: Study) -> list[int]:
     return [index for index, subject in enumerate(subjects) if subject == subjects[study.current]]
 
 
-def with_regions_copied(study: Study) -> Study:
+def with_regions_copied(study: Study[Settings, Annotations]) -> Study[Settings, Annotations]:
     """The current source's measured regions on its subject's other pictures. Those of the same name stay."""
     measured = [
         r for r in study.inputs(study.sources[study.current]).annotations.regions if r.role == "measure"
     ]
     for index in same_subject(study):
-        own = study.inputs(study.sources[index]).annotations.regions
+        annotations = study.inputs(study.sources[index]).annotations
+        own = annotations.regions
         added = [region for region in measured if region.name not in {each.name for each in own}]
-        study = study.with_annotations({"regions": (*own, *added)}, index)
+        study = study.with_annotations(replace(annotations, regions=(*own, *added)), index)
     return study
 
 
 class Labelling(QWidget):
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: ThermalHost) -> None:
         super().__init__()
         self._host = host
         self._gestures: dict[tuple[str, int], object] = {}
@@ -63,4 +66,6 @@ class Labelling(QWidget):
 
     def _edit(self, name: str, text: str) -> None:
         gesture = self._gestures.setdefault((name, self._host.study.current), object())
-        self._host.annotate(f"Change the {name}", {name: text.strip()}, gesture)
+        now, text = self._host.annotations, text.strip()
+        changed = replace(now, subject=text) if name == "subject" else replace(now, label=text)
+        self._host.annotate(f"Change the {name}", changed, gesture)

@@ -4,19 +4,13 @@ from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import USER
 from medseg_gui.modalities.thermal.settings import Segment
+from medseg_gui.widgets.commands import Direction, Keys, Thermal
 
-_ARROWS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
 _SHARES = ((1, 0), (0, 1), (1, 1))
 """How far each handle moves the two ends."""
 
@@ -48,19 +42,17 @@ class LineHandles(QObject):
                 with QSignalBlocker(handle):
                     handle.setPos(*np.average(self._ends, 0, _SHARES[index]))
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        """Arrows move the line; with Shift its square end, and with Ctrl its round end."""
-        if self._ends is None or (step := _ARROWS.get(Qt.Key(event.key()))) is None:
-            return False
-        ends = {Qt.KeyboardModifier.ShiftModifier: 0, Qt.KeyboardModifier.ControlModifier: 1}
-        self._shift(ends.get(event.modifiers(), 2), np.array(step))
-        return True
+    def keys(self) -> Keys:
+        keys: Keys = {}
+        for index, command in enumerate((Thermal.MOVE_START, Thermal.MOVE_END, Thermal.MOVE_LINE)):
+            keys |= command.does(partial(self._shift, index), when=self._ends is not None)
+        return keys
 
     def _drag(self, index: int, handle: pg.TargetItem) -> None:
         if self._ends is not None:
             self._shift(index, np.array(tuple(handle.pos())) - np.average(self._ends, 0, _SHARES[index]))
 
-    def _shift(self, index: int, step: Array) -> None:
+    def _shift(self, index: int, step: Array | Direction) -> None:
         assert self._ends is not None
         (x0, y0), (x1, y1) = (self._ends + np.outer(_SHARES[index], step)).round(2).tolist()
         self.show_line(((x0, y0), (x1, y1)))

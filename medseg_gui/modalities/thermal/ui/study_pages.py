@@ -5,15 +5,14 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
-from medseg_gui.core.batch import Batch, Outcome
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Block, Notice, Report, ReportOptions, Table
+from medseg_gui.core.runner import Combined
 from medseg_gui.core.study import Study
-from medseg_gui.modalities.thermal import MODALITY
 from medseg_gui.modalities.thermal.cohort.evaluation import Evaluation
 from medseg_gui.modalities.thermal.cohort.scoring import scores_table
-from medseg_gui.modalities.thermal.engine import Combined
+from medseg_gui.modalities.thermal.engine import COMBINER, StudyOverview
 from medseg_gui.modalities.thermal.measures.course import course_figure, course_table, courses
 from medseg_gui.modalities.thermal.report.cohort import (
     cohort_blocks,
@@ -21,22 +20,20 @@ from medseg_gui.modalities.thermal.report.cohort import (
     report_cohort,
     summarise_cohort,
 )
+from medseg_gui.modalities.thermal.settings import Annotations, Settings
+from medseg_gui.modalities.thermal.ui import ThermalHost
 from medseg_gui.modalities.thermal.ui.labelling import same_subject, with_regions_copied
 from medseg_gui.widgets.forms.blocks_view import BlocksView
 from medseg_gui.widgets.parts import STRETCH, button, column, label, row, tooltip
-from medseg_gui.widgets.view import Host
-
-_DISPLAY = {"palette": "", "isotherm": None, "isotherm_width": 0, "scale_min": None, "scale_max": None}
 
 
-def _failures(outcomes: Sequence[Outcome]) -> list[Notice]:
-    errors = [outcome.error for outcome in outcomes if outcome.error]
-    text = f"{len(errors)} of {len(outcomes)} files could not be analysed, and are left out."
+def _failures(errors: Sequence[str]) -> list[Notice]:
+    text = f"{len(errors)} of the files could not be analysed, and are left out."
     return [Notice(f"{text} {errors[0]}", "error")] if errors else []
 
 
 class CoursePage(QWidget):
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: ThermalHost) -> None:
         super().__init__()
         self._host = host
         self.blocks = BlocksView()
@@ -47,19 +44,17 @@ class CoursePage(QWidget):
         self.setLayout(column(row(self.copy, STRETCH), self.blocks))
 
     def refresh(self) -> None:
-        study = self._host.study
+        runner = self._host.runner
 
         def work(progress: Progress) -> list[Block]:
-            own = replace(
-                study, sources=tuple(study.sources[index] for index in same_subject(study)), current=0
-            )
-            outcomes = Batch(MODALITY, own).analyse_all(progress)
-            if not (found := courses([outcome.analysed for outcome in outcomes if outcome.analysed])):
+            own = runner.study.only(runner.study.sources[index] for index in same_subject(runner.study))
+            analysed, errors = replace(runner, study=own).condense_all(COMBINER, progress)
+            if not (found := courses(analysed)):
                 hint = Notice("Open more pictures of this subject to follow each region over them.")
-                return [*_failures(outcomes), hint]
+                return [*_failures(errors), hint]
             title = f"Course of {found[0].subject or 'the open pictures'}"
             return [
-                *_failures(outcomes),
+                *_failures(errors),
                 course_figure(found[0], title),
                 course_table(found, identifiers=True),
             ]
@@ -74,10 +69,11 @@ class CoursePage(QWidget):
 
 
 class CohortPage(QWidget):
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: ThermalHost) -> None:
         super().__init__()
         self._host = host
-        self._requested: Study | None = None
+        self._requested: Study[Settings, Annotations] | None = None
+        self._outcome: Combined[StudyOverview] | None = None
         self._failed: list[Notice] = []
         self.evaluation: Evaluation | None = None
         self.blocks, self._headline = BlocksView(), label(role="title", wrap=True)
@@ -93,17 +89,21 @@ class CohortPage(QWidget):
         if self._essentials() != self._requested:
             self._train()
 
-    def _essentials(self) -> Study:
+    def _essentials(self) -> Study[Settings, Annotations]:
         study = self._host.study
-        return replace(study, settings=replace(study.settings, **_DISPLAY))
+        plain = replace(
+            study.settings, palette="grey", isotherm=None, isotherm_width=1, scale_min=None, scale_max=None
+        )
+        return replace(study, settings=plain)
 
     def _train(self) -> None:
         self._requested = self._essentials()
         self._show(None, [Notice("Training and validating…")])
-        self._host.combine(self._finish)
+        self._host.combine(COMBINER, self._finish)
 
-    def _finish(self, outcomes: Sequence[Outcome], combined: Combined | None) -> None:
-        self._failed = _failures(outcomes)
+    def _finish(self, outcome: Combined[StudyOverview]) -> None:
+        self._outcome, combined = outcome, outcome.whole
+        self._failed = _failures(outcome.errors)
         scores = [scores_table(combined.scored, identifiers=True)] if combined and combined.scored else []
         if combined is None or (evaluation := combined.evaluation) is None:
             obstacles = [combined.obstacle] if combined and combined.obstacle else []
@@ -138,4 +138,4 @@ class CohortPage(QWidget):
             return replace(whole, summary=replace(whole.summary, notices=[*left_out, *whole.summary.notices]))
 
         if evaluation:
-            self._host.export("Cohort", build)
+            self._host.export("Cohort", build, self._outcome)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from medseg_gui.core.agreement import disagreement
@@ -17,9 +16,13 @@ from medseg_gui.modalities.thermal.report import figures
 from medseg_gui.modalities.thermal.report.content import asymmetry_caption
 from medseg_gui.modalities.thermal.settings import SKIN_EMISSIVITY, Annotations, Segment, Settings
 from medseg_gui.modalities.thermal.thermogram import Thermogram
+from medseg_gui.modalities.thermal.ui import ThermalHost
 from medseg_gui.modalities.thermal.ui.labelling import Labelling
 from medseg_gui.modalities.thermal.ui.line_handles import LineHandles
 from medseg_gui.modalities.thermal.ui.study_pages import CohortPage, CoursePage
+from medseg_gui.widgets.commands import (
+    Keys,
+)
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
 from medseg_gui.widgets.editing.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
 from medseg_gui.widgets.forms.blocks_view import BlocksView
@@ -36,7 +39,7 @@ from medseg_gui.widgets.parts import (
     tooltip,
 )
 from medseg_gui.widgets.plots.figure_view import FigureView
-from medseg_gui.widgets.view import Host, ModalityView
+from medseg_gui.widgets.view import ModalityView
 
 _MEASURE = RegionKind(
     "Region", "Draw an area to measure. Two give a difference.", "thermometer", "measure", colour="#19b5c4"
@@ -46,8 +49,8 @@ _LINES = {"Profile": "profile", "Asymmetry": "axis"}
 """The annotation that each page's line is kept in."""
 
 
-class View(ModalityView):
-    def __init__(self, host: Host) -> None:
+class View(ModalityView[Thermogram, Settings, Annotations, Result]):
+    def __init__(self, host: ThermalHost) -> None:
         super().__init__(host)
         self._result: Result | None = None
         self._picture_key: object = None
@@ -113,8 +116,8 @@ class View(ModalityView):
         else:
             self._resting.start()
 
-    def handle_key(self, event: QKeyEvent) -> bool:
-        return self.regions.handle_key(event) or self.handles.handle_key(event)
+    def keys(self) -> Keys:
+        return {**self.handles.keys(), **self.regions.keys()}
 
     def _lay_out(self) -> None:
         self._strip = holder(row(self.table, self.plot))
@@ -197,16 +200,18 @@ class View(ModalityView):
             self.course.refresh()
 
     def _use_skin_emissivity(self) -> None:
-        self.host.set_settings({"emissivity": SKIN_EMISSIVITY})
+        self.host.set_settings(replace(self.host.settings, emissivity=SKIN_EMISSIVITY))
 
     def _lock_scale(self, locked: bool) -> None:
         limits = figures.scale_limits(self._result) if locked and self._result else None
         low, high = (round(limit, 1) for limit in limits) if limits else (None, None)
-        self.host.set_settings({"scale_min": low, "scale_max": high})
+        self.host.set_settings(replace(self.host.settings, scale_min=low, scale_max=high))
 
     def _move_line(self, line: Segment | None, gesture: object) -> None:
         if name := _LINES.get(self.page):
-            self.host.annotate(f"Move the {name}", {name: line}, gesture)
+            now = self.host.annotations
+            moved = replace(now, profile=line) if name == "profile" else replace(now, axis=line)
+            self.host.annotate(f"Move the {name}", moved, gesture)
 
     def _point_at(self, row: int, column: int) -> None:
         if (result := self._result) is None or self.viewer.editor.drawing:
