@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from medseg_gui import __version__
 from medseg_gui.core import workspace
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.regions import Region
@@ -112,3 +114,32 @@ def test_settings_are_shared_unless_they_are_one_files_own(saved, tmp_path):
     assert (first.settings.discount, first.settings.fps, first.settings.bias) == (0.5, None, 0.25)
     assert second.settings == replace(first.settings, fps=500, bias=-1, reference=None)
     assert not second.annotations.regions
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace('"bias": 0.25', '"bias": 0.25, "sharpness": 2'),
+        lambda text: text.replace('"method": "auto"', '"method": "new"').replace(
+            f'"{__version__}"', '"9.0.0"'
+        ),
+    ],
+)
+def test_what_only_a_newer_version_has_is_not_called_damage(change, saved):
+    saved[0].write_text(change(saved[0].read_text(encoding="utf-8")), encoding="utf-8")
+    with pytest.raises(UserError, match="newer version"):
+        workspace.load(saved[0], MODALITIES)
+
+
+def test_a_workspace_is_never_saved_over_another_kind_of_file(saved):
+    with pytest.raises(UserError, match="would be overwritten"):
+        workspace.save(saved[1], saved[0].with_name("mask.png"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_a_latin_1_name_is_stored(tmp_path):
+    path = tmp_path / os.fsdecode(b"caf\xe9.tif")
+    path.write_bytes(b"movie")
+    work = workspace.Workspace({"cardiac": MODALITY.empty_study().adding([Source.at(path)])})
+    workspace.save(work, tmp_path / "work.medseg")
+    assert workspace.load(tmp_path / "work.medseg", MODALITIES) == work

@@ -1,6 +1,9 @@
 """Every modality, held to the contract."""
 
+import importlib
 import json
+import re
+import shutil
 import subprocess
 import sys
 
@@ -10,12 +13,16 @@ import pytest
 from medseg_gui.core import workspace
 from medseg_gui.core.contract import Fit
 from medseg_gui.core.errors import Cancelled
+from medseg_gui.core.export import ExportOptions
+from medseg_gui.core.figure import Figure, Picture
 from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.core.folders import shipped
 from medseg_gui.core.progress import Progress
+from medseg_gui.core.runner import Runner
 from medseg_gui.core.settings import settings_of
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.widgets import theme
+from medseg_gui.widgets.pdf import write_pdf
 from tests import driving
 
 each_modality = pytest.mark.parametrize("modality", MODALITIES, ids=lambda modality: modality.name)
@@ -50,12 +57,50 @@ def test_window_and_command_line_give_the_same_numbers(modality, examples, windo
     assert source.path.stem not in text + json.dumps(repeated)
     assert fingerprint(source.path) == before
 
+    script = importlib.import_module(f"medseg_gui.{modality.name}").analyse(source.path, **source.settings)
+    options = [
+        text
+        for each in settings_of(modality.settings)
+        if each.name in source.settings
+        for text in (each.option, source.settings[each.name])
+    ]
+    assert script.values == medseg(modality.name, source.path, *options)
+
     window.tab.host.close_source(0)
     driving.settle(window)
     assert window.tab.analyser.data is None
     window.document.history.undo()
     driving.settle(window)
     assert window.tab.analyser.result is not None
+
+
+@each_modality
+def test_the_pdf_holds_every_figure(modality, examples, qapp, tmp_path):
+    source = examples(modality)[0]
+    runner = Runner(modality, modality.empty_study().adding([source]), ExportOptions(write_pdf))
+    with runner.loaded(source, Progress()) as data:
+        report = runner.report(source, data, runner.analyse(source, data, Progress()))
+        write_pdf(report, tmp_path / "report.pdf")
+    figures, pages = (
+        [each for each in report.blocks if isinstance(each, Figure)],
+        pypdf.PdfReader(tmp_path / "report.pdf").pages,
+    )
+    letters = re.sub(r"\s", "", "".join(page.extract_text() for page in pages))
+    assert figures and all(re.sub(r"\s", "", figure.title)[:15] in letters for figure in figures)
+    pictures = sum(any(isinstance(layer, Picture) for layer in figure.layers) for figure in figures)
+    assert sum(page.get_contents().get_data().count(b" Do") for page in pages) >= pictures
+
+
+@each_modality
+def test_nothing_that_travels_names_the_file(modality, examples, qapp, medseg, tmp_path):
+    source = examples(modality)[0]
+    secret = shutil.copy(source.path, tmp_path / f"Confidential{source.path.suffix}")
+    medseg(modality.name, secret, "--out", tmp_path / "out", "--report")
+    for file in (tmp_path / "out").iterdir():
+        pages = pypdf.PdfReader(file).pages if file.suffix == ".pdf" else ()
+        assert (
+            b"Confidential" not in file.read_bytes() + "".join(page.extract_text() for page in pages).encode()
+        )
 
 
 @each_modality

@@ -1,16 +1,22 @@
 """Long, random use of every tab."""
 
 import gc
+import hashlib
+import json
 import random
 import shutil
 import tracemalloc
 import weakref
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QComboBox, QTabBar, QToolButton
 
+from medseg_gui.core import workspace
+from medseg_gui.core.export_folder import MANIFEST, manifest_of
 from medseg_gui.core.progress import Progress
+from medseg_gui.core.regions import Region
 from medseg_gui.core.settings import settings_of
 from medseg_gui.core.stages import CACHE, release
 from medseg_gui.modalities import MODALITIES
@@ -130,6 +136,113 @@ def test_two_thousand_random_actions_leave_no_error_and_no_stale_result(window, 
         assert [each.text for each in (*shown.metrics, *shown.agreement)] == [
             each.text for each in (*fresh.metrics, *fresh.agreement)
         ]
+
+
+class CarelessUser(RestlessUser):
+    """Also closes, relabels, saves and exports, while other programs write over the open files."""
+
+    def __init__(self, window, examples, folder, movie):
+        super().__init__(window, examples)
+        self.folder, self.frames = folder, np.load(movie)
+        self.paths = [folder / place / "Confidential.npy" for place in "ABC"]
+        for path in self.paths:
+            path.parent.mkdir()
+            self.overwrite(path)
+        (folder / "out").mkdir()
+        (folder / "out" / "letter.txt").write_text("not MedSeg's")
+        window.document.path = folder / "work.medseg"
+        self.labels = []
+
+    def act(self):
+        host = self.window.tab.host
+        work = self.work()
+        actions = [
+            self.tune,
+            self.draw,
+            self.relabel,
+            self.switch_file,
+            self.export,
+            self.export,
+            self.overwrite,
+        ]
+        action = (
+            self.random.choice([*actions, self.open, self.close, self.save])
+            if host.study.sources
+            else self.open
+        )
+        action()
+        QApplication.processEvents()
+        if action not in (self.draw, self.relabel, self.open):
+            assert self.work() == work
+
+    def work(self):
+        study = self.window.tab.host.study
+        return {
+            s.path: (s.label, s.annotations)
+            for s in (*study.sources, *study.closed)
+            if s.label or s.annotations
+        }
+
+    def open(self):
+        driving.drop(self.window, self.random.choice(self.paths))
+
+    def tune(self):
+        self.window.tab.host.change_settings({"bias": self.random.choice([0.0, 0.3, -0.3])})
+
+    def draw(self):
+        host, corner = self.window.tab.host, self.random.uniform(15, 30)
+        host.annotate(
+            "Draw", replace(host.annotations, regions=(Region(((2, 2), (corner, 2), (2, corner))),))
+        )
+
+    def relabel(self):
+        self.labels.append(f"Patient-{len(self.labels):03}")
+        self.window.tab.host.rename_source(self.window.tab.host.study.current, self.labels[-1])
+
+    def overwrite(self, path=None):
+        """In place, and often with a shorter movie."""
+        np.save(path or self.random.choice(self.paths), self.frames[: self.random.randrange(40, 128)])
+
+    def save(self):
+        assert self.window.saving.save()
+        saved = workspace.load(self.window.document.path, MODALITIES).studies.get("cardiac")
+        kept = {s.path: (s.label, s.annotations) for s in (*saved.sources, *saved.closed)} if saved else {}
+        assert all(kept[path] == work for path, work in self.work().items())
+
+    def export(self):
+        driving.settle(self.window)
+        tab, out = self.window.tab, self.folder / "out"
+        source, shown, before = tab.host.study.source, tab.analyser.data, self.exported()
+        driving.export(self.window, out)
+        after = self.exported()
+        assert after.pop("letter.txt") == b"not MedSeg's"
+        if not any(text.startswith("Exported to") for text in driving.notices(self.window)):
+            assert self.exported() == before
+            return
+        result = json.loads(after["result.json"])
+        assert result["frames"] == len(np.load(source.path)) == len(shown or tab.analyser.data)
+        assert result["sha256"] == hashlib.sha256(source.path.read_bytes()).hexdigest()
+        assert result["label"] == (source.label or f"S-{result['sha256'][:8].upper()}")
+        assert bool(result["agreement"]) == bool(source.annotations)
+        assert after.keys() == {*manifest_of(out).files, MANIFEST}
+        for name in {"Confidential", *self.labels} - {source.label}:
+            assert not any(name.encode() in content for content in after.values())
+        self.exports += 1
+
+    exports = 0
+
+    def exported(self):
+        return {path.name: path.read_bytes() for path in (self.folder / "out").iterdir()}
+
+
+def test_random_closing_relabelling_exporting_and_overwriting_keep_the_promises(
+    window, examples, movie, tmp_path
+):
+    user = CarelessUser(window, examples, tmp_path, movie)
+    for _ in range(250):
+        user.act()
+    driving.settle(window)
+    assert user.exports > 15
 
 
 def test_opening_and_closing_a_hundred_files_does_not_grow_memory(window, movie, tmp_path):

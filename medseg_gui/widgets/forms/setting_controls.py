@@ -100,8 +100,7 @@ class _NumberBox(QDoubleSpinBox):
         try:
             return read_typed(text, self._setting)
         except UserError as error:
-            if self.lineEdit().isModified():
-                self.refused.emit(str(error))
+            self.refused.emit(str(error))
             return self.value()
 
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
