@@ -22,7 +22,8 @@ import cv2, h5py, numpy, pydicom, scipy.stats, skimage, sklearn, threadpoolctl, 
 def state():
     levels = [logging.getLogger(name).level for name in ("", "tifffile", "pydicom")]
     threads = {each["filepath"]: each["num_threads"] for each in threadpoolctl.threadpool_info()}
-    return dict(os.environ), levels, list(warnings.filters), cv2.getNumThreads(), cv2.utils.logging.getLogLevel(), threads
+    opencv = cv2.getNumThreads(), cv2.utils.logging.getLogLevel()
+    return dict(os.environ), levels, list(warnings.filters), opencv, threads
 before = state()
 for name, path in json.loads(sys.argv[1]).items():
     importlib.import_module(f"medseg_gui.{name}").analyse(path).export(os.path.join(sys.argv[2], name))

@@ -139,7 +139,7 @@ class Runner(Generic[SettingsT, AnnotationsT]):
         source: Source | None = None,
         run: str = "",
     ) -> None:
-        """Nothing is written if a file is no longer as `stamps` has it, for its hash would then be another's."""
+        """Unless a file is no longer as `stamps` has it, for its hash would then be another's."""
         manifest = Manifest()
         if source:
             summary = report.summary if run else None

@@ -96,10 +96,8 @@ class Setting:
         if not isinstance(value, accepted) or isinstance(value, bool) != (self.kind is bool):
             raise UserError(f"{self.quoted} must be {_KINDS[self.kind]}, not {value!r}.")
         if self.limits and not self.limits[0] <= (number := typing.cast(float, value)) <= self.limits[1]:
-            low, high = self.limits
-            raise UserError(
-                f"{self.quoted} must lie from {self.spell(low)} to {self.spell(high)}, not {self.spell(number)}."
-            )
+            low, high = map(self.spell, self.limits)
+            raise UserError(f"{self.quoted} must lie from {low} to {high}, not {self.spell(number)}.")
 
     def describe(self, value: Any) -> str:
         if value is None:

@@ -114,7 +114,8 @@ def current_hashes(modality: AnyModality, study: AnyStudy) -> dict[Path, str]:
 def changes(stored: Mapping[Path, str], current: Mapping[Path, str]) -> list[str]:
     """A sentence for each file that is no longer what it was."""
     return [
-        f"{readable(path.name)} has changed since the work on it was done. Check that your drawings still fit it."
+        f"{readable(path.name)} has changed since the work on it was done. "
+        "Check that your drawings still fit it."
         for path, digest in current.items()
         if stored.get(path, digest) != digest
     ]

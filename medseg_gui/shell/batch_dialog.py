@@ -128,8 +128,10 @@ class BatchResults(QDialog):
         self.table.clicked.connect(self._open)
         self.table.activated.connect(self._open)
         analysed, place = sum(not outcome.error for outcome in result.outcomes), readable(str(output))
-        text = f"{analysed} of {len(result.outcomes)} files were analysed into {place}. Click a row to open its file."
-        self.setLayout(column(label(text, wrap=True), self.table, margin=12))
+        text = f"{analysed} of {len(result.outcomes)} files were analysed into {place}."
+        self.setLayout(
+            column(label(f"{text} Click a row to open its file.", wrap=True), self.table, margin=12)
+        )
 
     def _open(self, index: QModelIndex) -> None:
         """With the frame rate or pixel size that the batch gave it."""

@@ -25,7 +25,7 @@ from medseg_gui.widgets.forms.table_view import Index
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, label, row, tooltip
 
 _LABEL = Qt.ItemDataRole.UserRole
-_ROW_HEIGHT = 38
+_ROW_HEIGHT = 40
 _MOST_ROWS = 4
 
 
@@ -41,7 +41,7 @@ class _Row(QStyledItemDelegate):
         option.widget.style().drawPrimitive(
             QStyle.PrimitiveElement.PE_PanelItemViewItem, option, painter, option.widget
         )
-        area = option.rect.adjusted(6, 2, -4, -2)
+        area = option.rect.adjusted(6, 5, -4, -5)
         lines = (
             (index.data(), "ink", Qt.AlignmentFlag.AlignTop),
             (index.data(_LABEL), "muted", Qt.AlignmentFlag.AlignBottom),
