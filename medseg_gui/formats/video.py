@@ -1,8 +1,10 @@
 """Video files, decoded from start to end."""
 
+import os
 import struct
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 import cv2
 
@@ -11,11 +13,16 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.formats.sniff import VIDEO_KINDS, kind_of
 
 
+def opencv_name(path: Path) -> str:
+    """Bytes, which OpenCV takes in place of text. It crashes on text from a name that is not UTF-8."""
+    return cast(str, os.fsencode(path))
+
+
 def open_capture(path: Path, threads: int = 0) -> cv2.VideoCapture:
     """With 0 threads, the decoder takes one for each core."""
-    options = [cv2.CAP_PROP_N_THREADS, threads]
+    name, options = opencv_name(path), [cv2.CAP_PROP_N_THREADS, threads]
     # FFmpeg also follows playlists to other files and hosts, so it only sees known containers.
-    capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, options) if kind_of(path) in VIDEO_KINDS else None
+    capture = cv2.VideoCapture(name, cv2.CAP_FFMPEG, options) if kind_of(path) in VIDEO_KINDS else None
     if capture is None or not capture.isOpened():
         raise UserError("this video is cut off or cannot be decoded. Export it again as AVI or MP4.", path)
     return capture

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -16,12 +17,13 @@ from medseg_gui.modalities.capsule.landmarks.cuts import Bounds, Cuts, bounds_fr
 from medseg_gui.modalities.capsule.landmarks.organs import LANDMARK_TITLES, LANDMARKS, ORGANS
 from medseg_gui.modalities.capsule.measures import navigation
 from medseg_gui.modalities.capsule.measures.validation import Validation, validate
-from medseg_gui.modalities.capsule.published import organ_classes
+from medseg_gui.modalities.capsule.published.pipeline import Topics, published_cuts
 from medseg_gui.modalities.capsule.readers.frame_tables import read_organs, read_times
 from medseg_gui.modalities.capsule.readers.recording import Recording, listed
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
 
 _PARTIAL_SECONDS = 0.7
+_COLOURLESS = 0.03  # In log(R/G): a study in which red and green never differ by 3 % is grey.
 
 Status = Literal["found", "at_start", "not_seen", "not_reached", "recording_incomplete", "reading"]
 
@@ -54,7 +56,7 @@ class Result:
     complete: bool = True
     times: Array | None = None
     """Each frame's capture time in seconds, NaN where it is unknown."""
-    topics: organ_classes.Topics | None = None
+    topics: Topics | None = None
     validation: Validation | None = None
 
     def seconds_between(self, first: int | None, last: int | None) -> float | None:
@@ -80,22 +82,20 @@ def analyse(recording: Recording, settings: Settings, annotations: Annotations, 
     if not features["usable"].any():
         raise UserError("every frame is black. Check that the right study was exported.", recording.path)
     count, topics = len(features), None
-    truth = read_organs(recording, settings.truth) if settings.truth else None
+    truth = _listed_organs(recording, settings.truth) if settings.truth else None
     free, bounds = bounds_from(Annotations(), count), bounds_from(annotations, count)
     if settings.method == "auto":
         unaided, cuts = (_automatic_cuts(recording, each, settings.colon_evidence) for each in (free, bounds))
     else:
         labels, rest = _labels(recording, settings, annotations), progress.part(reading, 1)
-        cuts, topics = organ_classes.find_cuts(recording, settings, bounds, labels, rest)
-        unaided = (
-            cuts if bounds == free else organ_classes.find_cuts(recording, settings, free, labels, rest)[0]
-        )
+        cuts, topics = published_cuts(recording, settings, bounds, labels, rest)
+        unaided = cuts if bounds == free else published_cuts(recording, settings, free, labels, rest)[0]
     result = _result(recording, features, _redness(recording), cuts, unaided, settings, annotations)
     # The paper classes each frame by itself. Once the reader confirms a landmark, the landmarks rule.
     by_frame = topics is not None and not annotations.confirmations
     organs = topics.along(count).argmax(1) if topics and by_frame else result.organs
     if settings.timestamps:
-        result = replace(result, times=read_times(recording, settings.timestamps))
+        result = replace(result, times=_capture_times(recording, settings.timestamps))
     found = [landmark.frame for landmark in result.landmarks]
     return replace(
         result,
@@ -128,6 +128,16 @@ def _measure(recording: Recording, settings: Settings, annotations: Annotations,
 @stage
 def _automatic_cuts(recording: Recording, bounds: Bounds, colon_evidence: float) -> Cuts:
     return signs.find_cuts(recording.features(), bounds, colon_evidence)
+
+
+@stage
+def _listed_organs(recording: Recording, table: Path) -> Array:
+    return read_organs(recording, table)
+
+
+@stage
+def _capture_times(recording: Recording, table: Path) -> Array:
+    return read_times(recording, table)
 
 
 @stage
@@ -186,7 +196,7 @@ def _result(
 def _labels(recording: Recording, settings: Settings, annotations: Annotations) -> dict[int, int]:
     labels: dict[int, int] = {}
     if settings.labels and settings.method != "published":
-        organs = read_organs(recording, settings.labels)
+        organs = _listed_organs(recording, settings.labels)
         labels = {frame: organ for frame, organ in enumerate(organs.tolist()) if organ >= 0}
     labels |= {each.frame: ORGANS.index(each.organ) for each in annotations.labels}
     return {frame: organ for frame, organ in labels.items() if frame < len(recording)}
@@ -201,10 +211,10 @@ def _notices(recording: Recording, features: Array, unaided: Cuts, settings: Set
         notices.insert(0, Notice(text, "warning"))
     if black := np.flatnonzero(~features["usable"]).tolist():
         notices.append(Notice(f"Frames with no picture, or a black one, were passed over: {listed(black)}."))
-    if np.abs(features["red"]).max() < 0.03:
+    if np.abs(features["red"]).max() < _COLOURLESS:
         notices.append(Notice("The frames have no colour, so the proposals are unreliable.", "warning"))
     elif settings.method == "auto" and set(unaided.entries) <= {0, count}:
         notices.append(Notice("No boundary was found, so the organ is judged by colour alone.", "warning"))
     if not (settings.fps or settings.timestamps):
-        notices.append(Notice("For times, set the capture rate (--fps) or the capture times (--timestamps)."))
+        notices.append(Notice("For times, set “Capture rate” or “Capture times”."))
     return notices

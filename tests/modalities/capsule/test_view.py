@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractSpinBox
 
 from medseg_gui.core import workspace
 from medseg_gui.formats.video import frames_of, open_capture
 from medseg_gui.modalities import MODALITIES
-from medseg_gui.modalities.capsule.settings import Bookmark
+from medseg_gui.modalities.capsule.settings import Bookmark, Label
 from tests import driving
 
 
@@ -90,3 +91,18 @@ def test_marks_are_saved_and_removed(window, view, tmp_path):
     view.marks.list.setCurrentRow(0)
     driving.click(view.marks.remove)
     assert not landmarks(window)[1].confirmed
+
+
+def test_a_digit_after_a_click_on_the_bar_labels_a_frame_and_leaves_the_rate(window, view):
+    rate = next(
+        box for box in window.tab.findChildren(QAbstractSpinBox) if box.accessibleName() == "Capture rate"
+    )
+    driving.click(rate)
+    rate.selectAll()
+    QTest.keyClicks(window.focusWidget(), "2")
+    driving.click(view.bar, QPoint(round(view.bar.across(200.5)), 40))
+    driving.key(window, Qt.Key.Key_3)
+    driving.settle(window)
+    assert window.tab.host.annotations.labels == (Label(200, "small_bowel"),)
+    assert window.tab.host.settings.fps == 2
+    assert window.tab.analyser.result.transit(1) == (200, 100)

@@ -18,8 +18,16 @@ FEATURES = np.dtype(
         ("change", "f4"),  # Mean difference from the frame before, in grey levels.
     ]
 )
-_LOG = np.log(np.arange(256, dtype=np.float32) + 4)
-_LIT, _WELL_LIT, _ROUGH = 40, 80, 0.04
+
+# Our own choices. They were checked on Kvasir-Capsule's key frames, with none held out.
+_LIT = 40  # Grey levels of red or green, above which a pixel's colour counts.
+_WELL_LIT = 80  # Grey levels of red, above which a pixel can be the reddest spot.
+_LEAST_LIT = 0.1  # The share of the field that is lit in a usable frame.
+_ROUGH = 0.04  # Fine detail in log G, above which a spot is froth.
+_BLACK_OFFSET = 4  # Grey levels added before a logarithm, so that noise in the dark stays small.
+_LEAST_VARIANCE, _LEAST_DETAIL = 1e-3, 0.005  # Of log R and log G: they keep a flat frame's measures finite.
+
+_LOG = np.log(np.arange(256, dtype=np.float32) + _BLACK_OFFSET)
 
 
 def measure(thumbnails: Array, mask: Array, before: Array | None = None) -> Array:
@@ -44,12 +52,12 @@ def measure(thumbnails: Array, mask: Array, before: Array | None = None) -> Arra
     redness = red - green
     detail = cv2.absdiff(green, cv2.blur(green, (3, 3))) * inside
     found = np.zeros(count, FEATURES)
-    found["usable"] = lit_pixels > 0.1 * mask.sum()
+    found["usable"] = lit_pixels > _LEAST_LIT * mask.sum()
     found["colour"] = np.stack([over_field(plane) for plane in planes[::-1]], 1)
     found["red"], found["yellow"] = over_lit(redness), over_lit(green - blue)
     spread = over_field(red * red) - over_field(red) ** 2
-    found["relief"] = 0.5 * np.log(np.maximum(spread, 1e-3))
-    found["grain"] = np.log(over_lit(detail) + 0.005)
+    found["relief"] = 0.5 * np.log(np.maximum(spread, _LEAST_VARIANCE))
+    found["grain"] = np.log(over_lit(detail) + _LEAST_DETAIL)
     found["froth"] = over_lit(cv2.blur(detail, (5, 5)) > _ROUGH)
     spots = cv2.blur(redness * (inside & (planes[2] > _WELL_LIT)), (3, 3))
     found["reddest"] = spots.reshape(count, -1).max(1)

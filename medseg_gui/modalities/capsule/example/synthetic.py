@@ -1,5 +1,6 @@
 """Generated studies with known organs. They are drawings that test the machinery, not likenesses."""
 
+import errno
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.formats.video import opencv_name
 from medseg_gui.modalities.capsule.landmarks.organs import COLON, SMALL_BOWEL
 
 # For each organ: its mucosa in RGB, the depth of its folds, and the size of its fine texture in pixels.
@@ -62,10 +64,16 @@ class SyntheticStudy:
             yield frame
 
     def write(self, path: Path, codec: str = "MJPG") -> Path:
-        writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, (self.side, self.side))
+        writer = cv2.VideoWriter(
+            opencv_name(path), cv2.VideoWriter.fourcc(*codec), 25, (self.side, self.side)
+        )
         for frame in self.frames():
             writer.write(frame)
         writer.release()
+        # OpenCV reports no failure, so the frames are counted.
+        written = cv2.VideoCapture(opencv_name(path))
+        if sum(iter(written.grab, False)) != len(self.organs):
+            raise OSError(errno.EIO, "the video could not be written whole", str(path))
         return path
 
     def _scene(self, organ: int, balance: Array, random: np.random.Generator) -> Array:

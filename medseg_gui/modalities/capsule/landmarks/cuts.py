@@ -92,7 +92,7 @@ def candidates(evidence: Array, entry: int, low: int, high: int) -> tuple[int, .
     """The entry; an earlier visit, from which the capsule may have slipped back; then other steps."""
     count = len(evidence)
     low, high = max(low, 1), min(high, count - 1)
-    chosen = [entry] * (0 < entry < count)
+    chosen = [entry] if 0 < entry < count else []
     if low > high:
         return tuple(chosen)
     apart, places, total = max(2, count // 1000), np.arange(low, high + 1), running_total(evidence)

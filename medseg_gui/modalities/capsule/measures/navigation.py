@@ -5,7 +5,8 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 
 _STRETCH = 500  # Frames that share one baseline of redness.
-_LEAST_SPREAD = 0.05
+_LEAST_SPREAD = 0.05  # The smallest SD of redness, so that a very even study is not marked all over.
+_SD_PER_MAD = 1.4826  # Of a normal distribution.
 _SAME_MARK = 10  # Red frames this close together get one mark.
 
 
@@ -19,7 +20,7 @@ def redness_scores(features: Array) -> Array:
     # A long bleed must not become its own baseline.
     usual = np.minimum(usual, np.percentile(usual, 75) + 2 * _LEAST_SPREAD)
     excess = values - np.interp(np.arange(len(values)), [frames.mean() for frames in stretches], usual)
-    return np.asarray(usable * excess / max(_LEAST_SPREAD, 1.4826 * np.median(np.abs(excess[usable]))))
+    return np.asarray(usable * excess / max(_LEAST_SPREAD, _SD_PER_MAD * np.median(np.abs(excess[usable]))))
 
 
 def red_marks(scores: Array, threshold: float) -> Array:

@@ -6,6 +6,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 
 _STARTS, _ROUNDS, _TOLERANCE = 4, 300, 1e-6
+_FOLD_IN_ROUNDS = 60
 _TINY = 1e-12
 
 
@@ -32,7 +33,7 @@ def fit_topics(counts: Array, topics: int, progress: Progress) -> Array:
 def topic_shares(counts: Array, words: Array) -> Array:
     """P(topic | frame) as (frames, topics), by the same steps with the topics held still."""
     shares = np.full((len(counts), len(words)), 1 / len(words))
-    for _ in range(60):
+    for _ in range(_FOLD_IN_ROUNDS):
         shares = _normalised(shares * ((counts / (shares @ words + _TINY)) @ words.T))
     return shares
 

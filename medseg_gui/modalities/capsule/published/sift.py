@@ -4,13 +4,16 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.capsule.settings import Descriptor
 
-_LONGEST_SIDE = 336
-_KEYPOINTS = 300
+# These are our choices, not the paper's.
+_LONGEST_SIDE = 336  # Pixels.
+_KEYPOINTS = 300  # The strongest, in each frame.
+_RIM = 13  # Pixels across the square that keeps keypoints off the field's edge.
 _CONTRAST = 0.01  # Lowe's usual threshold finds almost nothing on smooth mucosa.
 
 
-def describe(picture: Array, mask: Array, descriptor: str) -> Array:
+def describe(picture: Array, mask: Array, descriptor: Descriptor) -> Array:
     """(keypoints, 128) bytes for "grey", or (keypoints, 384), from an RGB picture."""
     if (scale := _LONGEST_SIDE / max(mask.shape)) < 1:
         picture, mask = (
@@ -25,7 +28,7 @@ def describe(picture: Array, mask: Array, descriptor: str) -> Array:
             cv2.cvtColor(picture, cv2.COLOR_RGB2HSV_FULL) if descriptor == "hsv" else picture
         )
     sift = cv2.SIFT.create(contrastThreshold=_CONTRAST)
-    found = sift.detect(grey, cv2.erode(mask, np.ones((13, 13))))
+    found = sift.detect(grey, cv2.erode(mask, np.ones((_RIM, _RIM))))
     keypoints = sorted(found, key=lambda point: (-point.response, point.pt, point.angle))[:_KEYPOINTS]
     if not keypoints:
         return np.zeros((0, 128 * len(channels)), np.uint8)

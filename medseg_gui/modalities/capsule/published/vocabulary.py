@@ -1,32 +1,33 @@
-"""Visual words by Lloyd's k-means, and bags of them."""
+"""Visual words by k-means, and bags of them."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 
 _TRAINING_DESCRIPTORS = 30_000
-_ROUNDS = 15
+_LEGS, _ROUNDS_PER_LEG = 3, 5  # Lloyd's rounds, in legs between which the job can be cancelled.
 
 
 def learn_words(descriptors: Sequence[Array], words: int, progress: Progress) -> Array:
-    """(words, values) centres, from each frame's descriptors."""
+    """(words, values) centres, from each frame's descriptors. Fewer, if there are too few distinct ones."""
+    from sklearn.cluster import KMeans  # Takes a second to import, and the default never needs it.
+
     random, each = np.random.default_rng(0), _TRAINING_DESCRIPTORS // len(descriptors) + 1
-    points = np.concatenate([random.permutation(frame)[:each] for frame in descriptors]).astype(np.float32)
-    centres = points[random.permutation(len(points))[:words]]
-    for _ in progress.each(range(_ROUNDS), "Learning the vocabulary"):
-        nearest = _nearest(points, centres)
-        for word in np.unique(nearest):
-            centres[word] = points[nearest == word].mean(0)
+    points = np.concatenate([random.permutation(frame)[:each] for frame in descriptors])
+    distinct = {point.tobytes(): point for point in random.permutation(points)}
+    points, centres = points.astype(np.float32), np.array(list(distinct.values())[:words], np.float32)
+    with threadpool_limits(1, "openmp"):  # More threads add up in an order that varies.
+        for _ in progress.each(range(_LEGS), "Learning the vocabulary"):
+            means = KMeans(len(centres), init=centres, max_iter=_ROUNDS_PER_LEG, tol=0)
+            centres = means.fit(points).cluster_centers_
     return centres
 
 
 def bag_of_words(descriptors: Array, centres: Array) -> Array:
     """How often each word occurs in one frame."""
-    return np.bincount(_nearest(descriptors.astype(np.float32), centres), minlength=len(centres))
-
-
-def _nearest(points: Array, centres: Array) -> Array:
-    return np.asarray((points @ centres.T - (centres**2).sum(1) / 2).argmax(1))
+    nearness = descriptors.astype(np.float32) @ centres.T - (centres**2).sum(1) / 2
+    return np.bincount(nearness.argmax(1), minlength=len(centres))

@@ -8,7 +8,6 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.stages import stage
 from medseg_gui.formats.grid import read_grids
 from medseg_gui.formats.numbers import decimal_mark, is_missing, parse_numbers
 from medseg_gui.formats.sniff import PICTURE_SUFFIXES
@@ -28,7 +27,6 @@ _CLOCK = re.compile(r"(?:\S+[ T])?(\d+):(\d\d):(\d\d(?:[.,]\d+)?)(?: ?([AP])M)?"
 _DAY = 86_400
 
 
-@stage
 def read_organs(recording: Recording, path: Path) -> Array:
     """Each frame's organ, or −1 where the table gives none."""
     frames, cells = _by_frame(recording, path, "organ")
@@ -44,7 +42,6 @@ def read_organs(recording: Recording, path: Path) -> Array:
     return organs
 
 
-@stage
 def read_times(recording: Recording, path: Path) -> Array:
     """Each frame's time in seconds: interpolated between the listed frames, and NaN outside them."""
     frames, cells = _by_frame(recording, path, "time")

@@ -3,8 +3,9 @@
 import os
 import threading
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +13,8 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.errors import UserError
+from medseg_gui.core.errors import SourceChanged, UserError
+from medseg_gui.core.files import stamp
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.formats.frame_files import MAX_FRAME_BYTES, FrameFiles
@@ -59,15 +61,22 @@ class Recording:
         return []
 
     def picture(self, frame: int, text: bool = False, background: bool = False) -> Array:
-        """RGB, without border and burned-in text unless `text`. Raises `UserError` if it is damaged."""
-        picture = self._read(frame, background)
+        """RGB, without border and burned-in text unless `text`.
+
+        Raises `SourceChanged` if its file is not the one that was opened, and `UserError` if it is damaged.
+        """
+        with self._unchanged(range(frame, frame + 1)):
+            picture = self._read(frame, background)
         return picture if text else self.field.cleaned(picture)
 
     def picture_or_black(self, frame: int, text: bool = False) -> Array:
         """For work beside the player."""
-        with suppress(UserError):
+        try:
             return self.picture(frame, text, background=True)
-        return np.zeros((*self.field.mask.shape, 3), np.uint8)
+        except SourceChanged:
+            raise
+        except UserError:
+            return np.zeros((*self.field.mask.shape, 3), np.uint8)
 
     def features(self) -> Array:
         """Of the frames measured so far."""
@@ -90,6 +99,20 @@ class Recording:
             self.finished = True
             return done
 
+    @contextmanager
+    def _unchanged(self, frames: range) -> Iterator[None]:
+        """Around every read. Asking before it spares a search through another video for these frames."""
+        if self._has_changed(frames):
+            raise SourceChanged(self.path)
+        try:
+            yield
+        finally:
+            if self._has_changed(frames):
+                raise SourceChanged(self.path)
+
+    def _has_changed(self, frames: range) -> bool:
+        raise NotImplementedError
+
     def _read(self, frame: int, background: bool) -> Array:
         raise NotImplementedError
 
@@ -99,6 +122,7 @@ class Recording:
 
 class _Video(Recording):
     def __init__(self, path: Path) -> None:
+        self._stamp = stamp(path)
         self._video = IndexedVideo(path)
         super().__init__(path, self._video.glimpses(_GLIMPSES), self._video.claimed)
 
@@ -111,17 +135,21 @@ class _Video(Recording):
 
     def notices(self) -> list[Notice]:
         text = "Parts of the video are damaged and were skipped, so times from a capture rate may be short."
-        return [Notice(text, "warning")] * self._video.damaged
+        return [Notice(text, "warning")] if self._video.damaged else []
 
     def close(self) -> None:
         self._video.close()
+
+    def _has_changed(self, frames: range) -> bool:
+        return stamp(self.path) != self._stamp
 
     def _read(self, frame: int, background: bool) -> Array:
         return np.asarray(cv2.cvtColor(self._video.read(frame, background), cv2.COLOR_BGR2RGB))
 
     def _thumbnails(self, start: int) -> list[Array]:
         frames = (self._video.advance() for _ in range(_BATCH))
-        return [self.field.thumbnail(frame) for frame in frames if frame is not None]
+        with self._unchanged(range(start, start + _BATCH)):
+            return [self.field.thumbnail(frame) for frame in frames if frame is not None]
 
 
 class _Folder(Recording):
@@ -130,6 +158,7 @@ class _Folder(Recording):
         self._unreadable: set[int] = set()
         if len(self._files) > MAX_FRAMES:
             raise _too_long(path)
+        self._stamps = [_frame_stamp(path, name) for name in self._files.names]
         self._strays = sum(entry.name[0] != "." for entry in os.scandir(path)) - len(self._files)
         self._numbers = self._files.numbers
         self._gaps = bool(np.ptp(np.diff(self._numbers)) > 0) if len(self._numbers) > 2 else False
@@ -162,6 +191,10 @@ class _Folder(Recording):
     def numbers(self) -> list[int]:
         return self._numbers
 
+    def _has_changed(self, frames: range) -> bool:
+        names = self._files.names
+        return any(_frame_stamp(self.path, names[frame]) != self._stamps[frame] for frame in frames)
+
     def _read(self, frame: int, background: bool) -> Array:
         try:
             picture = _as_rgb(self._files.read(frame))
@@ -173,7 +206,7 @@ class _Folder(Recording):
 
     def _thumbnails(self, start: int) -> list[Array]:
         frames = range(start, min(start + 2 * _BATCH, len(self)))
-        with ThreadPoolExecutor(2) as pool:
+        with self._unchanged(frames), ThreadPoolExecutor(2) as pool:
             halves = pool.map(lambda part: [*map(self._thumbnail, part)], (frames[:_BATCH], frames[_BATCH:]))
             return [thumbnail for half in halves for thumbnail in half]
 
@@ -205,6 +238,15 @@ def listed(frames: list[int]) -> str:
     """Frames as the reader counts them, from 1."""
     shown = ", ".join(str(frame + 1) for frame in islice(frames, 4))
     return shown + (f" and {len(frames) - 4:,} more" if len(frames) > 4 else "")
+
+
+def _frame_stamp(folder: Path, name: str) -> int | None:
+    """Like `stamp`, but without pathlib, as it runs for each of 60,000 files before the first answer."""
+    try:
+        status = os.stat(f"{folder}{os.sep}{name}")  # noqa: PTH116
+    except OSError:
+        return None
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 def _as_rgb(picture: Array) -> Array:

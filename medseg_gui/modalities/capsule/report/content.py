@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import Figure, Picture, picture_figure
 from medseg_gui.core.report import (
     Block,
@@ -18,7 +18,6 @@ from medseg_gui.core.report import (
     ReportOptions,
     Summary,
     Table,
-    write_csv,
 )
 from medseg_gui.modalities.capsule.landmarks.organs import CAECAL, DUODENAL, GASTRIC, ORGAN_TITLES, ORGANS
 from medseg_gui.modalities.capsule.pipeline import Landmark, Result
@@ -38,12 +37,13 @@ def clock(seconds: float | None) -> str:
     if seconds is None:
         return ""
     minutes, rest = divmod(round(abs(seconds)), 60)
-    return f"{'−' * (seconds <= -0.5)}{minutes // 60}:{minutes % 60:02}:{rest:02}"
+    sign = "−" if seconds <= -0.5 else ""
+    return f"{sign}{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
 
 def frame_text(result: Result | None, frame: int) -> str:
     time = clock(result.time_of(frame)) if result else ""
-    return f"Frame {frame + 1:,}" + f", {time}" * bool(time)
+    return f"Frame {frame + 1:,}, {time}" if time else f"Frame {frame + 1:,}"
 
 
 def landmark_text(result: Result, landmark: Landmark) -> str:
@@ -76,15 +76,31 @@ def summarise(result: Result) -> Summary:
 
 def report(recording: Recording, result: Result, options: ReportOptions) -> Report:
     bookmarks = [(each.frame, result.time_of(each.frame), each.note) for each in result.annotations.bookmarks]
-    files: dict[str, Callable[[Path], object]] = {
-        "frames.csv": partial(_write_frames, result),
-        "bookmarks.csv": Table("", ("frame", "time_s", "note"), bookmarks).write,
+    organs = list(enumerate(np.array(ORGANS, object)[result.organs]))
+    tables = {
+        "frames": Table("", ("frame", "organ"), organs),
+        "bookmarks": Table("", ("frame", "time_s", "note"), bookmarks),
     }
     if topics := result.topics:
         rows = [(frame, *shares) for frame, shares in zip(topics.frames, topics.shares.tolist(), strict=True)]
-        files["topics.csv"] = Table("", ("frame", *ORGANS), rows).write
+        tables["topics"] = Table("", ("frame", *ORGANS), rows)
     blocks = list(_blocks(recording, result, options)) if options.illustrated else []
-    return Report("Capsule endoscopy landmarks", summarise(result), blocks, _values(result), files)
+    title = "Capsule endoscopy landmarks"
+    return Report(title, summarise(result), blocks, _values(result), tables=tables, arrays=_arrays(result))
+
+
+def _arrays(result: Result) -> dict[str, Callable[[], Array]]:
+    arrays: dict[str, Callable[[], Array]] = {
+        "organs": lambda: result.organs,
+        "usable": lambda: result.features["usable"],
+        "colours": lambda: result.features["colour"],
+        "quick_view": lambda: result.quick_view,
+    }
+    if (times := result.times) is not None:
+        arrays["times"] = lambda: times
+    if result.topics:
+        arrays["topic_shares"] = partial(result.topics.along, len(result.features))
+    return arrays
 
 
 def _transit(result: Result, landmark: int, label: str) -> Metric:
@@ -105,7 +121,8 @@ def _difference(result: Result, landmark: Landmark) -> str:
         return "Same"
     seconds = result.seconds_between(landmark.automatic, landmark.frame)
     time = "" if seconds is None else f" ({clock(abs(seconds))})"
-    return f"{abs(frames):,} frame{'s' * (abs(frames) > 1)}{time} {'later' if frames > 0 else 'earlier'}"
+    unit = "frames" if abs(frames) > 1 else "frame"
+    return f"{abs(frames):,} {unit}{time} {'later' if frames > 0 else 'earlier'}"
 
 
 def _agreement(result: Result) -> Iterator[Metric]:
@@ -164,7 +181,12 @@ def _blocks(recording: Recording, result: Result, options: ReportOptions) -> Ite
         "Landmarks",
         ("Landmark", "Place", "State", "Against the proposal"),
         [
-            (each.title, landmark_text(result, each), state(each), _difference(result, each) * each.confirmed)
+            (
+                each.title,
+                landmark_text(result, each),
+                state(each),
+                _difference(result, each) if each.confirmed else "",
+            )
             for each in result.landmarks
         ],
     )
@@ -187,7 +209,3 @@ def _blocks(recording: Recording, result: Result, options: ReportOptions) -> Ite
     if scored := result.validation:
         counts = [(title, *row) for title, row in zip(ORGAN_TITLES, scored.confusion.tolist(), strict=True)]
         yield Table("Frames of each true organ, by the organ found", ("True organ", *ORGAN_TITLES), counts)
-
-
-def _write_frames(result: Result, path: Path) -> None:
-    write_csv(path, ("frame", "organ"), enumerate(np.array(ORGANS, object)[result.organs]))

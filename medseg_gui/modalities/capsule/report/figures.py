@@ -6,7 +6,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import AUTOMATIC, USER, Axis, Band, Boxes, Figure, Layer, Line, Picture, Points
 from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES
 from medseg_gui.modalities.capsule.pipeline import Result
-from medseg_gui.modalities.capsule.published.organ_classes import Topics
+from medseg_gui.modalities.capsule.published.pipeline import Topics
 
 ORGAN_COLOURS = ("#7f8c99", "#cc79a7", "#009e73", "#7b68c8")
 RED_MARK = "#d62728"

@@ -8,6 +8,7 @@ from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QGridLayout, QTabBar, QToolButton, QWidget
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.core.errors import SourceChanged
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.capsule.landmarks.organs import DUODENAL, LANDMARKS
 from medseg_gui.modalities.capsule.pipeline import Result
@@ -83,7 +84,7 @@ class CandidatePanel(QWidget):
         self.state.setText("")
         for index, name in enumerate(LANDMARKS):
             done = result is not None and result.landmarks[index].confirmed
-            self.tabs.setTabText(index, name.capitalize() + " ✓" * done)
+            self.tabs.setTabText(index, f"{name.capitalize()} ✓" if done else name.capitalize())
         if result:
             landmark, count = result.landmarks[self.landmark], len(result.features)
             state = "Confirmed" if landmark.confirmed else "Unconfirmed"
@@ -91,7 +92,7 @@ class CandidatePanel(QWidget):
             gap = min(10, count // 1000 + 1)
             around = (frame + step for frame in landmark.candidates for step in (-gap, 0, gap))
             # While a study is read, its candidates would change under the pointer.
-            self._frames = [max(0, min(frame, count - 1)) for frame in around] * self._final
+            self._frames = [max(0, min(frame, count - 1)) for frame in around] if self._final else []
         for rank, (caption, accept) in enumerate(zip(self._captions, self.accept, strict=True)):
             offered = 3 * rank < len(self._frames)
             accept.setVisible(offered)
@@ -139,4 +140,7 @@ def _read_thumbnails(recording: Recording, frames: list[int], progress: Progress
         thumbnail: Array = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         return thumbnail
 
-    return {frame: small(frame) for frame in progress.each(sorted(frames))}
+    try:
+        return {frame: small(frame) for frame in progress.each(sorted(frames))}
+    except SourceChanged:
+        return {}  # The window reads the study again, and asks anew.

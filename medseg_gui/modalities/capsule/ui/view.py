@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 
-from medseg_gui.core.errors import UserError
+from medseg_gui.core.errors import SourceChanged, UserError
 from medseg_gui.core.figure import Picture
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.capsule.landmarks import marking
@@ -20,11 +20,7 @@ from medseg_gui.modalities.capsule.ui import CapsuleHost
 from medseg_gui.modalities.capsule.ui.candidates import CandidatePanel
 from medseg_gui.modalities.capsule.ui.mark_list import MarkList
 from medseg_gui.modalities.capsule.ui.study_bar import StudyBar
-from medseg_gui.widgets.commands import (
-    Capsule,
-    Keys,
-    Selection,
-)
+from medseg_gui.widgets.commands import Capsule, Keys, Selection
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
 from medseg_gui.widgets.editing.timeline import Timeline
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, label, row
@@ -163,7 +159,8 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
         result, parts = self._result, [frame_text(self._result, frame)]
         if result and frame < len(result.organs):
             parts.append(ORGAN_TITLES[result.organs[frame]])
-            parts += ["unusually red"] * (frame in result.red_marks)
+            if frame in result.red_marks:
+                parts.append("unusually red")
         return " · ".join(parts)
 
     def _draw(self) -> None:
@@ -172,6 +169,8 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
             try:
                 picture = Picture(self._recording.picture(frame, not self.hide_text.isChecked()), smooth=True)
                 legend = self._describe(frame)
+            except SourceChanged:
+                legend = "The study has changed on disk since it was read."
             except UserError:
                 legend = f"Frame {frame + 1:,} is damaged and cannot be shown."
         if (stops := self.timeline.stops) is not None and picture:

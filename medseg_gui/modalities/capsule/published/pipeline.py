@@ -11,13 +11,13 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.stages import stage
 from medseg_gui.modalities.capsule.landmarks.cuts import Bounds, Cuts, candidates, ordered_entries
-from medseg_gui.modalities.capsule.published import plsa, sift
+from medseg_gui.modalities.capsule.published import plsa, sift, svm
 from medseg_gui.modalities.capsule.published.vocabulary import bag_of_words, learn_words
 from medseg_gui.modalities.capsule.readers.recording import Recording
-from medseg_gui.modalities.capsule.settings import Settings
+from medseg_gui.modalities.capsule.settings import Descriptor, Settings
 
 _REFINEMENT = 8  # Each round samples this many times more densely around each landmark.
-_TRAINING_FRAMES = 200  # For each organ.
+_SHARE_FLOOR = 0.05  # Added to each share, so that no single frame can rule an organ out.
 
 Classifier = Callable[[Array], Array]
 """From (frames, words) counts to (frames, 4) shares of the organs."""
@@ -35,12 +35,12 @@ class Topics:
         return self.shares[np.searchsorted((self.frames[1:] + self.frames[:-1]) / 2, np.arange(count))]
 
 
-def find_cuts(
+def published_cuts(
     recording: Recording, settings: Settings, bounds: Bounds, labels: Mapping[int, int], progress: Progress
 ) -> tuple[Cuts, Topics]:
     """`labels` gives the organs of the frames that train an SVM."""
     count, model = len(recording), (settings.descriptor, settings.samples, settings.words)
-    training = None if settings.method == "published" else _training_frames(labels)
+    training = None if settings.method == "published" else svm.training_frames(labels)
     centres, frames, counts = _sampled_bags(recording, *model, progress.part(0, 0.75))
 
     def bags(wanted: Sequence[int]) -> Array:
@@ -50,11 +50,12 @@ def find_cuts(
     if training is None:
         classify = _by_topics(_ordered_topics(recording, *model, progress.part(0.75, 0.9)))
     else:
-        classify = _by_svm(bags(training), [labels[frame] for frame in training], settings.method)
+        organs = [labels[frame] for frame in training]
+        classify = svm.train(bags(training), organs, "linear" if settings.method == "svm-linear" else "rbf")
     topics, spacing = Topics(frames, classify(counts)), count / settings.samples
     while True:
         shares = topics.along(count)
-        entries = ordered_entries(np.log(shares + 0.05), bounds)
+        entries = ordered_entries(np.log(shares + _SHARE_FLOOR), bounds)
         if spacing <= 1:
             break
         free = [entry for entry, (low, high) in zip(entries, bounds, strict=True) if low < high]
@@ -69,12 +70,12 @@ def find_cuts(
 
 
 @stage
-def _descriptors(recording: Recording, frame: int, descriptor: str) -> Array:
+def _descriptors(recording: Recording, frame: int, descriptor: Descriptor) -> Array:
     return sift.describe(recording.picture_or_black(frame), recording.field.mask, descriptor)
 
 
 def _described(
-    recording: Recording, frames: Sequence[int], descriptor: str, progress: Progress
+    recording: Recording, frames: Sequence[int], descriptor: Descriptor, progress: Progress
 ) -> list[Array]:
     def describe(frame: int) -> Array:
         progress.check()
@@ -87,21 +88,21 @@ def _described(
 
 @stage
 def _sampled_bags(
-    recording: Recording, descriptor: str, samples: int, words: int, progress: Progress
+    recording: Recording, descriptor: Descriptor, samples: int, words: int, progress: Progress
 ) -> tuple[Array, Array, Array]:
     """The vocabulary, the sampled frames that have keypoints, and their bags."""
     frames = np.unique(np.linspace(0, len(recording) - 1, samples).round().astype(int))
     described = _described(recording, frames.tolist(), descriptor, progress.part(0, 0.85))
     useful = [index for index, each in enumerate(described) if len(each)]
     if not useful:
-        raise UserError("SIFT finds no keypoints in it. Use the Automatic method.", recording.path)
+        raise UserError("SIFT finds no keypoints in it. Set “Method” to Automatic.", recording.path)
     centres = learn_words([described[index] for index in useful], words, progress.part(0.85, 1))
     return centres, frames[useful], np.array([bag_of_words(described[index], centres) for index in useful])
 
 
 @stage
 def _ordered_topics(
-    recording: Recording, descriptor: str, samples: int, words: int, progress: Progress
+    recording: Recording, descriptor: Descriptor, samples: int, words: int, progress: Progress
 ) -> Array:
     """Topics have no names, so they are taken for the organs in the order of their mean place."""
     _, frames, counts = _sampled_bags(recording, descriptor, samples, words, progress)
@@ -112,24 +113,3 @@ def _ordered_topics(
 
 def _by_topics(topics: Array) -> Classifier:
     return lambda counts: plsa.topic_shares(counts, topics)
-
-
-def _training_frames(labels: Mapping[int, int]) -> list[int]:
-    by_organ = [sorted(frame for frame in labels if labels[frame] == organ) for organ in range(4)]
-    if sum(map(bool, by_organ)) < 2:
-        raise UserError(
-            "The SVM needs frames from at least two organs. Label some, or give Training labels (--labels)."
-        )
-    return [frame for frames in by_organ for frame in frames[:: len(frames) // _TRAINING_FRAMES + 1]]
-
-
-def _by_svm(training: Array, organs: list[int], method: str) -> Classifier:
-    from sklearn.svm import SVC  # Takes a second to import, and the default never needs it.
-
-    def unit(counts: Array) -> Array:
-        return np.asarray(counts / np.maximum(np.linalg.norm(counts, axis=1, keepdims=True), 1))
-
-    machine = SVC(kernel=method.removeprefix("svm-"), C=10, class_weight="balanced").fit(
-        unit(training), organs
-    )
-    return lambda counts: np.eye(4)[machine.predict(unit(counts))]
