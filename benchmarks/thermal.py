@@ -20,7 +20,7 @@ from medseg_gui.modalities.thermal import MODALITY
 from medseg_gui.modalities.thermal.automatic.body import find_body
 from medseg_gui.modalities.thermal.cohort.evaluation import gather
 from medseg_gui.modalities.thermal.cohort.model_file import Experience, describe
-from medseg_gui.modalities.thermal.cohort.performance import auc, performance
+from medseg_gui.modalities.thermal.cohort.performance import performance
 from medseg_gui.modalities.thermal.cohort.validation import (
     Recipe,
     folds,
@@ -35,6 +35,7 @@ from medseg_gui.modalities.thermal.report.content import write_temperatures
 from medseg_gui.modalities.thermal.settings import CLASSIFIERS, Annotations, Settings
 from medseg_gui.modalities.thermal.thermogram import Camera, temperatures_of
 from medseg_gui.numerics.masks import fill_holes
+from medseg_gui.numerics.validation import auc
 from tests import driving
 
 THERMAL = DATA / "thermal"

@@ -25,7 +25,7 @@ def _listed(table: Path) -> list[Path]:
 def _cohort(
     values: list[str], study: Study[Settings, Annotations], options: ReportOptions, progress: Progress
 ) -> Report:
-    from medseg_gui.modalities.thermal.engine import report_table
+    from medseg_gui.modalities.thermal.cohort.command import report_table
 
     return report_table(MODALITY, Path(values[0]).resolve(), study, options, progress)
 

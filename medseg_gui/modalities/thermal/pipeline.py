@@ -24,12 +24,12 @@ from medseg_gui.modalities.thermal.cohort.model_file import (
 from medseg_gui.modalities.thermal.measures import asymmetry
 from medseg_gui.modalities.thermal.measures.temperatures import Measure, measure
 from medseg_gui.modalities.thermal.published import segmentation
-from medseg_gui.modalities.thermal.settings import STAGES, Annotations, Segment, Settings
+from medseg_gui.modalities.thermal.settings import STAGES, Annotations, Method, Segment, Settings
 from medseg_gui.modalities.thermal.thermogram import Camera, Temperatures, Thermogram, temperatures_of
 from medseg_gui.numerics.masks import fill_holes
 
 LOW_CONTRAST = 1.5
-"""In °C across the outline."""
+"""In °C across the outline. Set by judgement."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ def analyse(
 ) -> Result:
     progress.check()
     camera, drawn = Camera.of(settings), annotations.regions
-    temperatures = temperatures_of(thermogram, camera)
+    temperatures = _temperatures(thermogram, camera)
     corrections = tuple(replace(region, name="") for region in drawn if region.role == "correction")
     body = _body(thermogram, camera, settings.method, settings.threshold, corrections)
     progress.check()
@@ -113,9 +113,9 @@ def analyse(
     if settings.model:
         model = load_model(settings.model)
         # A model sees the body as it was found in training, whichever method is on screen.
-        method, stages = ("published", [model.recipe.stage]) if model.recipe.published else ("auto", [])
+        method: Method = "published" if model.recipe.published else "auto"
         mask = _body(thermogram, camera, method, settings.threshold, corrections).mask
-        judged = describe(result.celsius, mask, stages)
+        judged = describe(result.celsius, mask, model.recipe.textures)
         result = replace(result, model=model, judged=judged, verdict=model.judge(judged))
     return result
 
@@ -134,14 +134,19 @@ def is_doubtful(body: Body) -> bool:
 
 
 @stage
+def _temperatures(thermogram: Thermogram, camera: Camera) -> Temperatures:
+    return temperatures_of(thermogram, camera)
+
+
+@stage
 def _body(
     thermogram: Thermogram,
     camera: Camera,
-    method: str,
+    method: Method,
     threshold: float | None,
     corrections: tuple[Region, ...],
 ) -> Body:
-    temperatures = temperatures_of(thermogram, camera)
+    temperatures = _temperatures(thermogram, camera)
     if threshold is None:
         mask, threshold = _automatic(thermogram, camera, method)
     else:
@@ -155,8 +160,8 @@ def _body(
 
 
 @stage
-def _automatic(thermogram: Thermogram, camera: Camera, method: str) -> tuple[Array, float | None]:
-    temperatures = temperatures_of(thermogram, camera)
+def _automatic(thermogram: Thermogram, camera: Camera, method: Method) -> tuple[Array, float | None]:
+    temperatures = _temperatures(thermogram, camera)
     if is_cut_out(temperatures.known):
         return temperatures.known, None
     if method == "auto":

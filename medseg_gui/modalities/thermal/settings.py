@@ -17,8 +17,8 @@ Unit = Literal["auto", "celsius", "kelvin", "fahrenheit"]
 Segment = tuple[Point, Point]
 
 SKIN_EMISSIVITY = 0.98
-STAGES = {"raw": "Raw", "thresholded": "Thresholded", "binarised": "Binarised"}
-CLASSIFIERS = {
+STAGES: dict[Stage, str] = {"raw": "Raw", "thresholded": "Thresholded", "binarised": "Binarised"}
+CLASSIFIERS: dict[ClassifierKind, str] = {
     "network": "Network",
     "logistic": "Logistic regression",
     "tree": "Decision tree",

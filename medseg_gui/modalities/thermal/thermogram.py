@@ -9,9 +9,18 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import display_limits
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.report import Notice
-from medseg_gui.core.stages import stage
 from medseg_gui.modalities.thermal.radiometry import ZERO_CELSIUS, Radiometry
-from medseg_gui.modalities.thermal.settings import SKIN_EMISSIVITY, UNITS, Settings
+from medseg_gui.modalities.thermal.settings import SKIN_EMISSIVITY, UNITS, Settings, Unit
+
+# What is plausible in a picture of a patient, all set by judgement.
+_COLDEST_SKIN, _WARMEST_SKIN = 15, 45
+"""In °C."""
+_MOST_FAHRENHEIT, _LEAST_KELVIN, _LEAST_COUNTS = 125, 200, 1000
+"""In the file's own numbers."""
+_PLAUSIBLE_EMISSIVITY = 0.935, 0.995
+_PLAUSIBLE_METRES = 0.1, 4
+_PLAUSIBLE_REFLECTED = 15, 40
+"""In °C."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +43,7 @@ class Camera:
     emissivity: float | None = None
     distance: float | None = None
     reflected: float | None = None
-    unit: str = "auto"
+    unit: Unit = "auto"
     kelvin_per_count: float | None = None
 
     @classmethod
@@ -53,7 +62,6 @@ class Temperatures:
     notices: tuple[Notice, ...]
 
 
-@stage
 def temperatures_of(thermogram: Thermogram, camera: Camera) -> Temperatures:
     if radiometry := thermogram.radiometry:
         edited = {name: getattr(camera, name) for name in ("emissivity", "distance", "reflected")}
@@ -70,8 +78,8 @@ def temperatures_of(thermogram: Thermogram, camera: Camera) -> Temperatures:
             "no pixel has a temperature. Check the file and the camera settings.", thermogram.path
         )
     limits = display_limits(celsius[known], 0.1)
-    if limits[0] > 45 or limits[1] < 15:
-        text = "Nothing here is at the temperature of skin. Check the unit and the scale under Camera."
+    if limits[0] > _WARMEST_SKIN or limits[1] < _COLDEST_SKIN:
+        text = "Nothing here is at the temperature of skin. Check “Unit in the file” and “Kelvin per count”."
         notices.append(Notice(text, "warning"))
     return Temperatures(celsius, known, limits, radiometry, (*thermogram.notices, *notices))
 
@@ -81,14 +89,14 @@ def _converted(thermogram: Thermogram, camera: Camera) -> tuple[Array, list[Noti
     unit = thermogram.unit or camera.unit
     if unit == "auto" and (unit := _likely_unit(values)) in ("kelvin", "fahrenheit"):
         text = (
-            f"The values were read as {UNITS[unit]}, and converted. If they are not, set the unit (--unit)."
+            f"The values were read as {UNITS[unit]}, and converted. If they are not, set “Unit in the file”."
         )
         notices.append(Notice(text, "warning"))
     if unit == "counts":
         if camera.kelvin_per_count is None:
             raise UserError(
-                "it holds counts, and does not state their scale. Set Kelvin per count under Camera "
-                "(--kelvin-per-count); the camera's manual gives it, often as 0.01 or 0.04.",
+                "it holds counts, and does not state their scale. Set “Kelvin per count”; "
+                "the camera's manual gives it, often as 0.01 or 0.04.",
                 thermogram.path,
             )
         values, unit = values * camera.kelvin_per_count, "kelvin"
@@ -102,22 +110,22 @@ def _converted(thermogram: Thermogram, camera: Camera) -> tuple[Array, list[Noti
 def _likely_unit(values: Array) -> str:
     """Nothing living fills a picture with values that would be scalding in °C."""
     low, high = display_limits(values[values > -ZERO_CELSIUS], 5)
-    if high > 1000:
+    if high > _LEAST_COUNTS:
         return "counts"
-    if low > 200:
+    if low > _LEAST_KELVIN:
         return "kelvin"
-    return "fahrenheit" if low > 45 and high < 125 else "celsius"
+    return "fahrenheit" if low > _WARMEST_SKIN and high < _MOST_FAHRENHEIT else "celsius"
 
 
 def _doubts(used: Radiometry) -> list[Notice]:
-    doubts = {
-        f"Emissivity {used.emissivity:.2f} is unlike skin's {SKIN_EMISSIVITY}.": not (
-            0.935 <= used.emissivity <= 0.995
+    checks = (
+        (used.emissivity, _PLAUSIBLE_EMISSIVITY, f"Emissivity {{:.2f}} is unlike skin's {SKIN_EMISSIVITY}."),
+        (used.distance, _PLAUSIBLE_METRES, "A distance of {:.3g} m is implausible for a patient."),
+        (
+            used.reflected,
+            _PLAUSIBLE_REFLECTED,
+            "A reflected temperature of {:.1f} °C is implausible indoors.",
         ),
-        f"A distance of {used.distance:.3g} m is implausible for a patient.": not 0.1 <= used.distance <= 4,
-        f"A reflected temperature of {used.reflected:.1f} °C is implausible indoors.": not (
-            15 <= used.reflected <= 40
-        ),
-    }
-    found = [text for text, doubtful in doubts.items() if doubtful]
+    )
+    found = [text.format(value) for value, (low, high), text in checks if not low <= value <= high]
     return [Notice(" ".join([*found, "Check under Camera."]), "warning")] if found else []

@@ -4,14 +4,18 @@ from pathlib import Path
 import numpy as np
 import pypdf
 import pytest
-from sklearn.metrics import roc_auc_score
+from scipy.optimize import brentq
+from scipy.stats import binomtest
+from sklearn import metrics
 
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.thermal.cohort.performance import auc, performance
+from medseg_gui.modalities.thermal.cohort.performance import performance
 from medseg_gui.modalities.thermal.cohort.validation import Recipe, folds, held_out_scores, shuffled_aucs
 from medseg_gui.modalities.thermal.example.synthetic import Infant
 from medseg_gui.modalities.thermal.published.fcbf import fcbf
 from medseg_gui.modalities.thermal.settings import CLASSIFIERS
+from medseg_gui.numerics.validation import auc, roc_curve
+from tests.modalities.thermal.test_exports import assert_figures, rows_in
 
 RECIPES = [Recipe(), *(Recipe("raw", kind, True) for kind in CLASSIFIERS)]
 SUBJECTS, POSITIVE = np.repeat(np.arange(40), 2), np.arange(40) % 2 == 0
@@ -34,7 +38,9 @@ def test_fcbf_keeps_the_relevant_and_drops_the_redundant():
 
 def test_statistics():
     scores = np.random.default_rng(0).random(40).round(1)
-    assert auc(scores, POSITIVE) == pytest.approx(roc_auc_score(POSITIVE, scores))
+    assert auc(scores, POSITIVE) == pytest.approx(metrics.roc_auc_score(POSITIVE, scores))
+    theirs = metrics.roc_curve(POSITIVE, scores, drop_intermediate=False)[:2]
+    np.testing.assert_allclose(roc_curve(scores, POSITIVE), theirs)
     perfect = performance(POSITIVE.astype(float), POSITIVE)
     assert perfect.sensitivity.low == pytest.approx(0.839, abs=0.001)  # Wilson's interval for 20 of 20.
     assert 0.85 < perfect.auc.low < perfect.auc.high == 1
@@ -43,6 +49,7 @@ def test_statistics():
 def test_folds_keep_subjects_whole():
     held = np.array(list(folds(SUBJECTS, POSITIVE)))
     assert len(held) == 10 and (held.sum(0) == 1).all() and (held[:, ::2] == held[:, 1::2]).all()
+    assert (held[:, POSITIVE[SUBJECTS]].sum(1) == 4).all()
 
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.classifier)
@@ -62,8 +69,49 @@ def test_the_cohort_command(cohort, medseg, tmp_path, application):
     printed = "".join(page.extract_text() for page in pypdf.PdfReader(tmp_path / "report.pdf").pages)
     written = [file.read_text(encoding="utf-8") for file in tmp_path.iterdir() if file.suffix != ".pdf"]
     assert "Confusion" in printed and "Secret" not in "".join([printed, *written])
+    assert_figures(tmp_path / "report.pdf", ["ROC curve", "Shuffled labels", "Where the features lie"])
     medseg("thermal", "--cohort", cohort, "--out", tmp_path, "--identifiers")
     assert "Secret-3" in (tmp_path / "predictions.csv").read_text(encoding="utf-8-sig")
+
+
+def test_a_cohorts_numbers_follow_from_its_predictions(cohort, medseg, tmp_path):
+    def mislabel(rows):
+        """Two ill subjects as healthy, so that the classes differ in size and some calls are wrong."""
+        return [r.replace(",ill,", ",healthy,") if "-1," in r or "-3," in r else r for r in rows]
+
+    table = rewritten(cohort, tmp_path, mislabel)
+    found = medseg("thermal", "--cohort", table, "--out", tmp_path / "out")
+    _, labels, scores, calls = np.array(rows_in(tmp_path / "out" / "predictions.csv")[1:]).T
+    ill, scores = labels == "ill", scores.astype(float)
+    assert ((calls == "ill") == (scores > 0.5)).all()
+    clears, alarms, misses, hits = metrics.confusion_matrix(labels, calls).ravel().tolist()
+    assert alarms != misses and (hits + misses, found["subjects"], found["thermograms"]) == (6, 16, 32)
+    assert found["confusion"] == {
+        "true_positives": hits,
+        "false_negatives": misses,
+        "false_positives": alarms,
+        "true_negatives": clears,
+    }
+    assert found["accuracy"] == metrics.accuracy_score(labels, calls)
+    assert found["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(labels, calls))
+    for name, right, count in (("sensitivity", hits, 6), ("specificity", clears, 10)):
+        interval = tuple(binomtest(right, count).proportion_ci(method="wilson"))
+        assert (found[name], *found[f"{name}_interval"]) == pytest.approx(
+            (right / count, *interval), abs=1e-4
+        )
+    area = metrics.roc_auc_score(ill, scores)
+
+    def excess(true):
+        """Newcombe 2006, method 5, for 6 and 10 subjects."""
+        variance = true * (1 - true) * (1 + 7 * (1 - true) / (2 - true) + 7 * true / (1 + true)) / 60
+        return abs(true - area) - 1.96 * variance**0.5
+
+    interval = brentq(excess, 0, area), brentq(excess, area, 1)
+    assert (found["auc"], *found["auc_interval"]) == pytest.approx((area, *interval), abs=2e-4)
+    assert found["shuffled_auc"] == pytest.approx(np.mean(found["shuffled_aucs"]))
+    _, _, labels, ages = np.array([row.split(",") for row in table.read_text().splitlines()[1::2]]).T
+    by_age = metrics.roc_auc_score(labels == "ill", ages.astype(float))
+    assert found["covariates"][0]["auc"] == pytest.approx(by_age)
 
 
 def test_as_published_gives_table_2_and_a_model(cohort, medseg, tmp_path):
@@ -72,6 +120,10 @@ def test_as_published_gives_table_2_and_a_model(cohort, medseg, tmp_path):
     )
     cells = {(each["stage"], each["classifier"], each["fcbf"]): each["auc"] for each in result["table2"]}
     assert len(cells) == 24 and cells["binarised", "network", True] == result["auc"]
+    header, *rows = rows_in(tmp_path / "table2.csv")
+    for each in result["table2"]:
+        row = next(r for r in rows if r[:2] == [each["stage"].title(), "With" if each["fcbf"] else "Without"])
+        assert float(row[header.index(CLASSIFIERS[each["classifier"]])]) == 100 * each["accuracy"]
     scored = medseg("thermal", cohort.parent / "pictures" / "Secret2.tif", "--model", tmp_path / "model.json")
     assert scored["prediction"]["label"] == "ill"
 

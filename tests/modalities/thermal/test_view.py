@@ -1,7 +1,9 @@
 import json
+import shutil
+from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from medseg_gui.modalities.thermal.example.synthetic import Infant
@@ -99,3 +101,38 @@ def test_a_dropped_cohort_trains_saves_and_scores(window, cohort, medseg, tmp_pa
     assert json.loads((tmp_path / "model.json").read_text())["format"] == 1
     driving.drop(window, tmp_path / "model.json")
     assert window.tab.analyser.result.verdict.label == "healthy"
+
+
+def test_the_cohort_page_follows_a_changed_file_but_not_a_palette(window, cohort, tmp_path):
+    pictures = shutil.copytree(cohort.parent, tmp_path / "cohort") / "pictures"
+    driving.drop(window, pictures.parent)
+    page, host = turn_to(window, "Cohort").cohort, window.tab.host
+    first = page.evaluation
+    host.set_settings(replace(host.settings, palette="turbo"))
+    host.select(1)
+    driving.settle(window)
+    assert page.evaluation is first
+    shutil.copyfile(pictures / "Secret0.tif", pictures / "Secret6.tif")
+    window.tab.analyser.watcher.look()
+    driving.wait_until(lambda: page.evaluation not in (None, first))
+    assert "recur under another subject" in page.evaluation.cohort.notices[-1].text
+
+
+def test_the_course_page_shows_file_names_beside_labels(window, saved, monkeypatch):
+    driving.drop(window, *(saved(Infant(core=core).celsius(), f"visit{core}") for core in (35, 36)))
+    shown, host = [], window.tab.host
+    monkeypatch.setattr(window.tab.workbench.view.course.blocks, "show_blocks", shown.extend)
+    turn_to(window, "Course")
+    for row, source in zip(shown[-1].rows, host.study.sources, strict=True):
+        assert source.path.stem in row[0] and row[2] == host.label(source) != row[0]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_click_on_any_page_takes_the_keyboard(page, window, saved):
+    driving.drop(window, saved(Infant().celsius()))
+    view = turn_to(window, page)
+    for height in (0.4, 0.9):
+        view.labelling.boxes["subject"].setFocus()
+        place = view.mapTo(window, QPoint(view.width() // 2, int(height * view.height())))
+        QTest.mouseClick(window.windowHandle(), driving.LEFT, driving.PLAIN, place)
+        assert window.focusWidget() is view or view.isAncestorOf(window.focusWidget())

@@ -10,12 +10,17 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.thermal.automatic.tuning import (
+    BIN_CENTRES,
+    BIN_SD,
+    COLUMNS,
+    EMPTY_CELL_COVER,
+    LEVEL_EMPHASES,
+    PARTS_PER_CELL,
+    PERCENTILES,
+    ROWS,
+)
 
-ROWS, COLUMNS = 8, 4
-"""The grid over the body's bounding box."""
-_PERCENTILES = (5, 25, 50, 75, 95)
-_BIN_CENTRES = np.arange(20, 39, 2.0)
-_FINE = 6
 _PAIRS = ROWS * COLUMNS // 2
 _SIDES = [f"band {row + 1} of {ROWS}, {side}" for row in range(ROWS) for side in ("outer", "inner")]
 NAMES = (
@@ -23,14 +28,14 @@ NAMES = (
     *(f"Asymmetry, {place}" for place in _SIDES),
     "Mean temperature",
     "Spread of temperatures",
-    *(f"Percentile {percent}" for percent in _PERCENTILES),
-    *(f"Share of skin near {centre:g} °C" for centre in _BIN_CENTRES),
+    *(f"Percentile {percent}" for percent in PERCENTILES),
+    *(f"Share of skin near {centre:g} °C" for centre in BIN_CENTRES),
 )
 MEAN, SPREAD = 2 * _PAIRS, 2 * _PAIRS + 1
 _COMPARED = [*range(_PAIRS), MEAN]
 PAIR_NAMES = (*NAMES, *(f"Difference within the pair, {place}" for place in (*_SIDES, "mean")))
 _IS_PATTERN = np.array([index < _PAIRS or index >= len(NAMES) for index in range(len(PAIR_NAMES))])
-EMPHASES = np.where(_IS_PATTERN, 1, [[1.0], [0.2]])
+EMPHASES = np.where(_IS_PATTERN, 1, np.array(LEVEL_EMPHASES)[:, None])
 """Two weightings for training to choose from: all features alike, or the pattern of heat first."""
 
 
@@ -50,20 +55,22 @@ def regional_features(celsius: Array, skin: Array) -> Regional:
     celsius, skin = (each[top : top + height, left : left + width] for each in (celsius, skin))
     mean = celsius[skin].mean()
     cover, excess = (
-        cv2.resize(each, (COLUMNS * _FINE, ROWS * _FINE), interpolation=cv2.INTER_AREA).astype(float)
+        cv2.resize(
+            each, (COLUMNS * PARTS_PER_CELL, ROWS * PARTS_PER_CELL), interpolation=cv2.INTER_AREA
+        ).astype(float)
         for each in (skin.astype(np.float32), np.where(skin, celsius - mean, np.float32(0)))
     )
     local = excess / np.maximum(cover, 1e-6)
     paired = cover * cover[:, ::-1]
     order = np.argsort(local, None)
     shares = np.cumsum(cover.ravel()[order]) / cover.sum()
-    nearness = np.exp(-0.5 * ((local.reshape(-1, 1) + mean - _BIN_CENTRES) / 1.5) ** 2)
+    nearness = np.exp(-0.5 * ((local.reshape(-1, 1) + mean - BIN_CENTRES) / BIN_SD) ** 2)
     features = np.r_[
         _cell_means(local, cover),
         _cell_means(np.abs(local - local[:, ::-1]), paired),
         mean,
         np.sqrt(np.average(local**2, weights=cover)),
-        mean + np.interp(np.array(_PERCENTILES) / 100, shares, local.ravel()[order]),
+        mean + np.interp(np.array(PERCENTILES) / 100, shares, local.ravel()[order]),
         np.average(nearness, 0, cover.ravel()),
     ]
     return Regional(features, cover, box)
@@ -76,7 +83,7 @@ def paired_features(first: Array, second: Array) -> Array:
 
 def folded(fine: Array) -> Array:
     """The mean of a finer grid in each cell together with its mirror image."""
-    cells = (fine + fine[:, ::-1]).reshape(ROWS, _FINE, COLUMNS, _FINE).mean((1, 3)) / 2
+    cells = (fine + fine[:, ::-1]).reshape(ROWS, PARTS_PER_CELL, COLUMNS, PARTS_PER_CELL).mean((1, 3)) / 2
     half: Array = cells[:, : COLUMNS // 2].ravel()
     return half
 
@@ -90,5 +97,5 @@ def places(weights: Array) -> Array:
 
 def _cell_means(values: Array, weights: Array) -> Array:
     """A nearly empty cell is drawn towards 0, so that a few pixels cannot swing it."""
-    means: Array = folded(values * weights) / (folded(weights) + 0.05)
+    means: Array = folded(values * weights) / (folded(weights) + EMPTY_CELL_COVER)
     return means

@@ -28,6 +28,9 @@ from medseg_gui.modalities.thermal.settings import CLASSIFIERS, STAGES, Settings
 
 FEWEST_SUBJECTS = 5
 """In each class."""
+_PAIRED_SHARE = 0.8
+"""Of each class's subjects. Set by judgement."""
+_LISTED_CLASSES = 6
 _NEGATIVE_WORDS = {"control", "controls", "healthy", "normal", "negative", "neg", "no", "false", "0", "well"}
 
 
@@ -60,7 +63,7 @@ class Cohort:
         """The default uses pairs where nearly all subjects of both classes have two pictures."""
         recipe, pairs = Recipe.of(settings), np.bincount(self.subjects) == 2
         share = min(pairs[self.positive].mean(), pairs[~self.positive].mean())
-        return replace(recipe, paired=bool(share >= 0.8 and not recipe.published))
+        return replace(recipe, paired=bool(share >= _PAIRED_SHARE and not recipe.published))
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +163,7 @@ def _check(each: AnalysedThermogram, settings: Settings) -> None:
         )
     if each.result.description is None:
         raise UserError(
-            "no body was found. Set its threshold, draw the body with Add, or leave it out.", path
+            "no body was found. Set its “Threshold”, draw the body with Add, or leave it out.", path
         )
     if each.inputs.settings.method != settings.method:
         raise UserError("it has a method of its own, but a cohort needs one for all. Set it back.", path)
@@ -179,19 +182,23 @@ def _label_of(group: list[AnalysedThermogram]) -> str:
 def _classes(labels: list[str], chosen: str | None) -> tuple[tuple[str, str], list[Notice]]:
     spelt = {label.casefold(): label for label in reversed(labels)}
     keys, notices = sorted(spelt), []
-    listing = ", ".join(f"“{spelt[key]}”" for key in keys[:6]) + ", …" * (len(keys) > 6)
+    listing = ", ".join(f"“{spelt[key]}”" for key in keys[:_LISTED_CLASSES])
+    if len(keys) > _LISTED_CLASSES:
+        listing += ", …"
     if len(keys) == 1:
         raise UserError(f"There is only one class, {listing}. A classifier needs two.")
     if chosen and chosen.strip():
         if (positive := chosen.strip().casefold()) not in spelt:
             raise UserError(f"No subject is labelled “{chosen}”. The positive class may be {listing}.")
     elif len(keys) > 2:
-        raise UserError(f"There are {len(keys)} classes: {listing}. Name the positive class (--positive).")
+        raise UserError(f"There are {len(keys)} classes: {listing}. Name one as “Positive class”.")
     else:
         candidates = [key for key in keys if key not in _NEGATIVE_WORDS]
         positive = (candidates or keys)[-1]
         if len(candidates) != 1:
-            notices.append(Notice(f"“{spelt[positive]}” was taken as the positive class (--positive)."))
+            notices.append(
+                Notice(f"“{spelt[positive]}” was taken as positive. “Positive class” changes that.")
+            )
     keys.remove(positive)
     return (spelt[positive], spelt[keys[0]] if len(keys) == 1 else f"not {spelt[positive]}"), notices
 

@@ -18,18 +18,33 @@ from medseg_gui.modalities.thermal.cohort.performance import Estimate
 from medseg_gui.modalities.thermal.cohort.validation import Recipe
 from medseg_gui.modalities.thermal.published import lbp, segmentation
 from medseg_gui.modalities.thermal.recognition import MODEL_KIND
+from medseg_gui.modalities.thermal.settings import Stage
 
 STORE = Store("thermal model", "model", format=1, most_megabytes=64)
 
+# The limits of what a model accepts were all set by judgement. With them it declines none of the 224 public
+# feet when they are held out.
+
 # Each trait, with how far it may always lie outside the training range. Only LBP depends on the last two.
 _TRAITS = {
-    "mean temperature": 1.0,
-    "spread of temperatures": 0.4,
-    "proportions": 0.15,
-    "outline": 0.06,
-    "size in pixels": 0.3,
-    "temperature resolution": 0.03,
+    "mean temperature": 1.0,  # °C
+    "spread of temperatures": 0.4,  # °C
+    "proportions": 0.15,  # Natural log of height over width.
+    "outline": 0.06,  # Share of the bounding box.
+    "size in pixels": 0.3,  # Natural log.
+    "temperature resolution": 0.03,  # Share of pixels that equal their neighbour.
 }
+_RANGE_MARGIN = 0.2
+"""How far a trait may lie outside the training range, as a share of that range."""
+_LEAST_PATTERN_SD = 0.5
+"""In °C."""
+_DEGREES_PER_COVER = 10
+"""A tenth of a cell more or less of skin counts as one degree."""
+_DISTANCE_MARGIN = 1.15
+"""Times the distance of the training thermogram whose pattern is farthest from the average."""
+_ALWAYS_NEAR = 2
+"""In standard deviations, as a root mean square over the pattern."""
+_FEWEST_SKIN_PIXELS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +63,21 @@ class Description:
     """Of the frame where there are LBP features, otherwise of the bounding box."""
 
 
-def describe(celsius: Array, body: Array, stages: Sequence[str]) -> Description | None:
+def describe(celsius: Array, body: Array, stages: Sequence[Stage]) -> Description | None:
     """None where there is too little body to describe. `stages` are those whose LBP features are wanted."""
     skin = interior(body) & np.isfinite(celsius)
-    if (area := np.count_nonzero(skin)) < 16:
+    if (area := np.count_nonzero(skin)) < _FEWEST_SKIN_PIXELS:
         return None
     found = regional.regional_features(celsius, skin)
-    features = {stage: lbp.lbp_features(segmentation.stage_picture(celsius, body, stage)) for stage in stages}
+    features: dict[str, Array] = {
+        stage: lbp.lbp_features(segmentation.stage_picture(celsius, body, stage)) for stage in stages
+    }
     width, height = found.box[2:]
     ties = np.count_nonzero((celsius[:, 1:] == celsius[:, :-1]) & skin[:, 1:]) / area
     mean, spread = found.features[[regional.MEAN, regional.SPREAD]]
     traits = np.array([mean, spread, np.log(height / width), found.cover.mean(), np.log(area), ties])
     shape = regional.folded(found.cover)
-    pattern = np.r_[10 * shape, found.features[: len(shape)]]  # A tenth of a cell counts as a degree.
+    pattern = np.r_[_DEGREES_PER_COVER * shape, found.features[: len(shape)]]
     rows, columns = (np.linspace(0, side - 1, 48).astype(int) for side in body.shape)
     proportions = body.shape[0] / body.shape[1] if stages else height / width
     features["regional"] = found.features
@@ -80,12 +97,16 @@ class Experience:
     @classmethod
     def of(cls, seen: Sequence[Description]) -> "Experience":
         traits, patterns = np.array([each.traits for each in seen]), np.array([each.pattern for each in seen])
-        margin = np.maximum(0.2 * np.ptp(traits, axis=0), list(_TRAITS.values()))
-        centre, scale = patterns.mean(0), np.maximum(patterns.std(0), 0.5)
+        margin = np.maximum(_RANGE_MARGIN * np.ptp(traits, axis=0), list(_TRAITS.values()))
+        centre, scale = patterns.mean(0), np.maximum(patterns.std(0), _LEAST_PATTERN_SD)
         farthest = np.sqrt((((patterns - centre) / scale) ** 2).mean(1)).max()
         lowest, highest = traits.min(0) - margin, traits.max(0) + margin
         return cls(
-            lowest.tolist(), highest.tolist(), centre.tolist(), scale.tolist(), max(1.15 * float(farthest), 2)
+            lowest.tolist(),
+            highest.tolist(),
+            centre.tolist(),
+            scale.tolist(),
+            max(_DISTANCE_MARGIN * float(farthest), _ALWAYS_NEAR),
         )
 
     def surprises(self, new: Description, textural: bool) -> list[str]:
@@ -94,7 +115,9 @@ class Experience:
             name for name, out in list(zip(_TRAITS, outside, strict=True))[: None if textural else -2] if out
         ]
         distance = np.sqrt((((new.pattern - self.centre) / self.scale) ** 2).mean())
-        return found or ["pose or heat pattern"] * bool(distance > self.farthest)
+        if not found and distance > self.farthest:
+            return ["pose or heat pattern"]
+        return found
 
 
 @dataclass(frozen=True)
@@ -149,7 +172,7 @@ def load_model(path: Path) -> CohortModel:
     with STORE.reading(path) as stored:
         model = msgspec.convert(stored["model"], CohortModel)
         # Trying it once shows whether its parts fit together.
-        trial = describe(np.eye(8, dtype=np.float32), np.ones((8, 8), bool), [model.recipe.stage])
+        trial = describe(np.eye(8, dtype=np.float32), np.ones((8, 8), bool), model.recipe.textures)
         assert trial and model.recipe.title
         model.experience.surprises(trial, True)
         model.classifier.scores(trial.features[model.recipe.stage][None])

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.numerics.statistics import Z_95, wilson_interval
+from medseg_gui.numerics.validation import auc
 
-_Z = 1.959964
 _CANDIDATES = np.linspace(0, 1, 10_001)
 
 
@@ -39,38 +40,23 @@ class Performance:
 def performance(scores: Array, positive: Array) -> Performance:
     called = scores > 0.5
     hits, misses, alarms, clears = np.bincount(2 * ~positive + ~called, minlength=4).tolist()
-    shares = _wilson(hits, hits + misses), _wilson(clears, alarms + clears)
+    shares = _share(hits, hits + misses), _share(clears, alarms + clears)
     accuracy = (hits + clears) / len(scores)
     return Performance(auc_estimate(scores, positive), *shares, hits, misses, alarms, clears, accuracy)
-
-
-def auc(scores: Array, positive: Array) -> float:
-    """The chance that a positive subject outscores a negative one; a tie counts half."""
-    negatives = np.sort(scores[~positive])
-    beaten = negatives.searchsorted(scores[positive], "left") + negatives.searchsorted(
-        scores[positive], "right"
-    )
-    return float(beaten.mean() / (2 * len(negatives)))
 
 
 def auc_estimate(scores: Array, positive: Array) -> Estimate:
     """With Newcombe's score interval, which does not collapse when the classes are wholly apart."""
     area, pairs = _CANDIDATES, positive.sum() * (~positive).sum()
     variance = area * (1 - area) * (1 + (len(scores) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area)))
-    return _score_interval(auc(scores, positive), variance / pairs)
+    found = auc(scores, positive)
+    plausible = area[(area - found) ** 2 <= Z_95**2 * variance / pairs]
+    return _rounded(found, plausible[0], plausible[-1])
 
 
-def roc_curve(scores: Array, positive: Array) -> tuple[Array, Array]:
-    """1 − specificity and sensitivity, at every threshold."""
-    called = scores >= np.r_[np.inf, np.unique(scores)[::-1]][:, None]
-    return called[:, ~positive].mean(1), called[:, positive].mean(1)
+def _share(successes: int, count: int) -> Estimate:
+    return _rounded(successes / count, *wilson_interval(successes, count))
 
 
-def _wilson(successes: int, count: int) -> Estimate:
-    return _score_interval(successes / count, _CANDIDATES * (1 - _CANDIDATES) / count)
-
-
-def _score_interval(value: float, variance: Array) -> Estimate:
-    """Every candidate from which the value lies within 1.96 of that candidate's own standard deviations."""
-    plausible = _CANDIDATES[(_CANDIDATES - value) ** 2 <= _Z**2 * variance]
-    return Estimate(value, round(float(plausible[0]), 4), round(float(plausible[-1]), 4))
+def _rounded(value: float, low: float, high: float) -> Estimate:
+    return Estimate(value, round(float(low), 4), round(float(high), 4))

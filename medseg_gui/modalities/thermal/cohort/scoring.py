@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from medseg_gui.core.report import Table
 from medseg_gui.modalities.thermal.cohort.model_file import CohortModel, Verdict
@@ -10,9 +11,12 @@ from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram
 
 @dataclass(frozen=True)
 class Scored:
-    name: str
+    subject: str
+    sample: str
+    """The label of the first thermogram, which stands for a subject without a name."""
     label: str
-    thermograms: int
+    paths: list[Path]
+    """For the screen only."""
     verdict: Verdict
 
 
@@ -23,9 +27,10 @@ def score_subjects(model: CohortModel, analysed: Sequence[AnalysedThermogram]) -
         groups.setdefault(each.result.entry.subject.casefold() or each.source.path, []).append(each)
     return [
         Scored(
-            group[0].result.entry.subject or group[0].label,
+            group[0].result.entry.subject,
+            group[0].label,
             group[0].result.entry.label,
-            len(group),
+            [each.source.path for each in group],
             model.judge(*(each.result.judged for each in group)),
         )
         for group in groups.values()
@@ -35,8 +40,8 @@ def score_subjects(model: CohortModel, analysed: Sequence[AnalysedThermogram]) -
 def scores_table(scored: Sequence[Scored], identifiers: bool) -> Table:
     rows = [
         [
-            each.name if identifiers else number,
-            each.thermograms,
+            (each.subject if identifiers else number) if each.subject else each.sample,
+            len(each.paths),
             each.label,
             each.verdict.score,
             each.verdict.label or f"Declined: {each.verdict.declined}",

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.thermal.cohort.classifiers import Classifier, fit
-from medseg_gui.modalities.thermal.cohort.performance import auc
+from medseg_gui.modalities.thermal.cohort.classifiers import Classifier, Learner, fit
 from medseg_gui.modalities.thermal.published.fcbf import fcbf
-from medseg_gui.modalities.thermal.settings import CLASSIFIERS, STAGES, Settings
+from medseg_gui.modalities.thermal.settings import CLASSIFIERS, STAGES, Settings, Stage
+from medseg_gui.numerics.validation import auc, stratified_folds
 
 FOLDS = 10
 
 
 @dataclass(frozen=True)
 class Recipe:
-    stage: str = "regional"
-    """The default features, or a key of `STAGES`."""
-    classifier: str = "ridge"
+    stage: Literal["regional", Stage] = "regional"
+    classifier: Learner = "ridge"
     select: bool = False
     paired: bool = False
     """Whether the differences between a subject's two pictures are features too."""
@@ -34,11 +34,16 @@ class Recipe:
 
     @property
     def title(self) -> str:
-        if not self.published:
-            return (
-                "Ridge regression on regional temperatures" + " and their differences in pairs" * self.paired
-            )
-        return f"{STAGES[self.stage]}, LBP, {'FCBF, ' * self.select}{CLASSIFIERS[self.classifier].lower()}"
+        if self.stage == "regional" or self.classifier == "ridge":
+            pairs = " and their differences in pairs" if self.paired else ""
+            return f"Ridge regression on regional temperatures{pairs}"
+        selection = "FCBF, " if self.select else ""
+        return f"{STAGES[self.stage]}, LBP, {selection}{CLASSIFIERS[self.classifier].lower()}"
+
+    @property
+    def textures(self) -> list[Stage]:
+        """The stages whose LBP features it needs."""
+        return [] if self.stage == "regional" else [self.stage]
 
 
 def train(recipe: Recipe, features: Array, subjects: Array, positive: Array) -> Classifier:
@@ -54,9 +59,7 @@ def train(recipe: Recipe, features: Array, subjects: Array, positive: Array) -> 
 def folds(subjects: Array, positive: Array, seed: int = 0) -> Iterator[Array]:
     """The pictures that each fold holds out. Subjects stay whole, and each class is dealt out evenly."""
     count = min(FOLDS, positive.sum(), (~positive).sum())
-    order = np.random.default_rng(seed).permutation(len(positive))
-    fold = np.empty(len(positive), int)
-    fold[order[np.argsort(positive[order], kind="stable")]] = np.arange(len(positive)) % count
+    fold = stratified_folds(positive, count, seed)
     return (fold[subjects] == index for index in range(count))
 
 

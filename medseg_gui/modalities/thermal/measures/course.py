@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from pathlib import Path
 
 from medseg_gui.core.figure import SERIES, Axis, Figure, Layer, Line, Points
 from medseg_gui.core.report import Table
@@ -14,6 +15,9 @@ from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram
 class Course:
     subject: str
     samples: list[str]
+    """Their labels."""
+    paths: list[Path]
+    """For the screen only."""
     minutes: list[float] | None
     """Since the first picture, where every file says when it was taken."""
     means: dict[str, list[float]]
@@ -43,7 +47,7 @@ def course_table(found: Sequence[Course], identifiers: bool) -> Table:
     rows = [
         [
             course.subject if identifiers else number,
-            sample if identifiers else place + 1,
+            sample,
             course.minutes[place] if course.minutes else None,
             *(course.means[name][place] if name in course.means else None for name in regions),
         ]
@@ -60,4 +64,5 @@ def _course(group: list[AnalysedThermogram]) -> Course:
         minutes = [(time - min(times)) / 60 for time in sorted(times)]
     names = dict.fromkeys(name for each in group for name in each.result.means)
     means = {name: [each.result.means.get(name, math.nan) for each in group] for name in names}
-    return Course(group[0].result.entry.subject, [each.label for each in group], minutes, means)
+    labels, paths = [each.label for each in group], [each.source.path for each in group]
+    return Course(group[0].result.entry.subject, labels, paths, minutes, means)

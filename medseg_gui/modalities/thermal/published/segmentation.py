@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.thermal.settings import Stage
 
 
 def extremes(celsius: Array) -> tuple[float, float]:
@@ -24,12 +25,13 @@ def otsu(values: Array) -> float:
     low, high = extremes(values)
     if high <= low:
         return low
-    # NaN falls in no bin. The range is widened a little, as its upper end is exclusive.
-    top = high + max((high - low) * 1e-4, abs(high) * 1e-6)
-    counts = cv2.calcHist([values], [0], None, [256], [low, top]).ravel().astype(float)
-    below, sums = np.cumsum(counts), np.cumsum(counts * np.arange(256))
-    between = (sums[-1] * below - sums * below[-1]) ** 2 / np.maximum(below * (below[-1] - below), 1)
-    return low + (int(between.argmax()) + 1) * (top - low) / 256
+    # The range is widened a little, as its upper end is exclusive.
+    width = (high - low + max((high - low) * 1e-4, abs(high) * 1e-6)) / 256
+    missing = np.isnan(values)
+    known = values[~missing] if missing.any() else values
+    bins = ((known - low) / width).astype(np.uint8)
+    last_cold_bin, _ = cv2.threshold(bins, 0, 1, cv2.THRESH_OTSU)
+    return low + (int(last_cold_bin) + 1) * width
 
 
 def binarise(picture: Array) -> Array:
@@ -39,7 +41,7 @@ def binarise(picture: Array) -> Array:
     return rising.view(np.uint8)
 
 
-def stage_picture(celsius: Array, body: Array, stage: str) -> Array:
+def stage_picture(celsius: Array, body: Array, stage: Stage) -> Array:
     """The picture that one row of Table 2 classifies."""
     picture = min_max(celsius)
     if stage != "raw":

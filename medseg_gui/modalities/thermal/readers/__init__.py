@@ -82,4 +82,6 @@ def _without_background(stored: Array) -> Array:
 
 
 def _first_of(pictures: int) -> tuple[Notice, ...]:
-    return (Notice(f"The file holds {pictures} pictures. This is the first.", "warning"),) * (pictures > 1)
+    if pictures <= 1:
+        return ()
+    return (Notice(f"The file holds {pictures} pictures. This is the first.", "warning"),)

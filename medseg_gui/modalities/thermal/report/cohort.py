@@ -11,19 +11,21 @@ from medseg_gui.core.figure import AUTOMATIC, Axis, Boxes, Figure, Line, Picture
 from medseg_gui.core.report import Block, Metric, Notice, Report, ReportOptions, Summary, Table
 from medseg_gui.modalities.thermal.automatic import regional
 from medseg_gui.modalities.thermal.cohort.evaluation import Evaluation
-from medseg_gui.modalities.thermal.cohort.performance import roc_curve
 from medseg_gui.modalities.thermal.cohort.validation import Recipe
 from medseg_gui.modalities.thermal.published import lbp
 from medseg_gui.modalities.thermal.settings import CLASSIFIERS, STAGES
+from medseg_gui.numerics.validation import roc_curve
 
 _LISTED_FEATURES = 12
+_SIGNIFICANCE = 0.05
+"""The share of shuffles that may match the true AUC, by convention."""
 
 
 def summarise_cohort(evaluation: Evaluation) -> Summary:
     cohort, achieved = evaluation.cohort, evaluation.performance
     counts = cohort.positive.sum(), (~cohort.positive).sum()
     several = len(cohort.pictures) > len(cohort.names)
-    single = [Metric("AUC from one thermogram", str(evaluation.model.auc))] * several
+    single = [Metric("AUC from one thermogram", str(evaluation.model.auc))] if several else []
     metrics = [
         Metric("AUC", achieved.auc.value, digits=2, help="Over subjects, each scored while held out."),
         Metric("95 % interval", f"{achieved.auc.low:.2f}–{achieved.auc.high:.2f}"),
@@ -41,14 +43,12 @@ def summarise_cohort(evaluation: Evaluation) -> Summary:
 
 
 def report_cohort(evaluation: Evaluation, options: ReportOptions) -> Report:
-    files = {
-        "model.json": evaluation.model.save,
-        "predictions.csv": predictions(evaluation, options.identifiers).write,
-    }
+    tables = {"predictions": predictions(evaluation, options.identifiers)}
     if evaluation.comparison:
-        files["table2.csv"] = _table_2(evaluation).write
+        tables["table2"] = _table_2(evaluation)
     blocks = list(cohort_blocks(evaluation)) if options.illustrated else []
-    return Report("Thermal cohort", summarise_cohort(evaluation), blocks, _values(evaluation), files)
+    files = {"model.json": evaluation.model.save}
+    return Report("Thermal cohort", summarise_cohort(evaluation), blocks, _values(evaluation), files, tables)
 
 
 def cohort_blocks(evaluation: Evaluation) -> Iterator[Block]:
@@ -82,7 +82,7 @@ def predictions(evaluation: Evaluation, identifiers: bool) -> Table:
 
 def _cautions(evaluation: Evaluation) -> Iterator[Notice]:
     area = evaluation.performance.auc
-    if area.low <= 0.5 or (evaluation.shuffled >= area.value).mean() > 0.05:
+    if area.low <= 0.5 or (evaluation.shuffled >= area.value).mean() > _SIGNIFICANCE:
         yield Notice("This classifier is not clearly better than chance. Do not rely on it.", "warning")
     for each in evaluation.covariates[:1]:
         if each.auc.value >= area.low and each.auc.low > 0.5:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from medseg_gui.core.agreement import agreement_figure
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import Line, Picture, picture_figure
 from medseg_gui.core.regions import outline
-from medseg_gui.core.report import Block, Heading, Metric, Notice, Report, ReportOptions, Summary, write_csv
+from medseg_gui.core.report import Block, Heading, Metric, Notice, Report, ReportOptions, Summary, Table
 from medseg_gui.modalities.thermal.measures.asymmetry import mean_asymmetry
 from medseg_gui.modalities.thermal.measures.temperatures import Measure, measure, profile
 from medseg_gui.modalities.thermal.pipeline import Result, is_doubtful
@@ -55,20 +56,30 @@ def report(thermogram: Thermogram, result: Result, options: ReportOptions) -> Re
         "temperatures.tif": partial(write_temperatures, result.celsius),
         "mask.png": lambda path: path.write_bytes(cv2.imencode(".png", result.body.mask * np.uint8(255))[1]),
         "asymmetry.tif": partial(write_temperatures, result.asymmetry),
-        "regions.csv": figures.regions_table(result).write,
-        "profile.csv": partial(write_csv, columns=["distance_px", "celsius"], rows=list(along)),
+    }
+    tables = {
+        "regions": figures.regions_table(result),
+        "profile": Table("Profile", ["distance_px", "celsius"], list(along)),
+    }
+    arrays = {
+        "temperatures": lambda: result.celsius,
+        "mask": lambda: result.body.mask,
+        "asymmetry": lambda: result.asymmetry,
     }
     blocks = list(_blocks(result)) if options.illustrated else []
-    return Report("Thermogram", summarise(result), blocks, _values(result, options), files)
+    return Report("Thermogram", summarise(result), blocks, _values(result, options), files, tables, arrays)
 
 
 def write_temperatures(celsius: Array, path: Path) -> None:
-    tifffile.imwrite(path, celsius, description=CELSIUS_MARK, metadata=None, photometric="minisblack")
+    # Through memory, as NumPy's own writing hides the cause of a failure.
+    encoded = BytesIO()
+    tifffile.imwrite(encoded, celsius, description=CELSIUS_MARK, metadata=None, photometric="minisblack")
+    path.write_bytes(encoded.getbuffer())
 
 
 def _notices(result: Result) -> Iterator[Notice]:
     if not len(result.body.measure.values):
-        yield Notice("No body was found. Set the threshold, or draw the body with Add.", "warning")
+        yield Notice("No body was found. Set “Threshold”, or draw the body with Add.", "warning")
     elif is_doubtful(result.body):
         text = f"Low contrast: the outline stands out by only {result.body.contrast:.1f} °C."
         yield Notice(f"{text} Check the mask, and correct it with Add and Remove.", "warning")
@@ -125,8 +136,7 @@ def _blocks(result: Result) -> Iterator[Block]:
         Line(*outline(result.body.mask)),
         *figures.region_lines(result),
         *figures.segment_lines(result.line),
-        caption="Blue is the body mask, orange the profile's line."
-        + " Green is the isotherm." * (band is not None),
+        caption=figures.with_isotherm("Blue is the body mask, orange the profile's line.", result),
     )
     yield picture_figure(
         "Asymmetry",

@@ -41,6 +41,10 @@ def isotherm(result: Result) -> Array | None:
     )
 
 
+def with_isotherm(legend: str, result: Result) -> str:
+    return legend if result.settings.isotherm is None else f"{legend} Green is the isotherm."
+
+
 def asymmetry_picture(result: Result) -> Picture:
     reach = max(0.5, *map(abs, display_limits(result.asymmetry, 1)))
     return Picture(result.asymmetry, None, "diverging", (-reach, reach), "Above the mirrored place (°C)")

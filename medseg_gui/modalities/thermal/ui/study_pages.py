@@ -9,10 +9,10 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Block, Notice, Report, ReportOptions, Table
 from medseg_gui.core.runner import Combined
-from medseg_gui.core.study import Study
 from medseg_gui.modalities.thermal.cohort.evaluation import Evaluation
-from medseg_gui.modalities.thermal.cohort.scoring import scores_table
-from medseg_gui.modalities.thermal.engine import COMBINER, StudyOverview
+from medseg_gui.modalities.thermal.cohort.overview import StudyOverview
+from medseg_gui.modalities.thermal.cohort.scoring import Scored, scores_table
+from medseg_gui.modalities.thermal.engine import COMBINER
 from medseg_gui.modalities.thermal.measures.course import course_figure, course_table, courses
 from medseg_gui.modalities.thermal.report.cohort import (
     cohort_blocks,
@@ -20,7 +20,6 @@ from medseg_gui.modalities.thermal.report.cohort import (
     report_cohort,
     summarise_cohort,
 )
-from medseg_gui.modalities.thermal.settings import Annotations, Settings
 from medseg_gui.modalities.thermal.ui import ThermalHost
 from medseg_gui.modalities.thermal.ui.labelling import same_subject, with_regions_copied
 from medseg_gui.widgets.forms.blocks_view import BlocksView
@@ -30,6 +29,12 @@ from medseg_gui.widgets.parts import STRETCH, button, column, label, row, toolti
 def _failures(errors: Sequence[str]) -> list[Notice]:
     text = f"{len(errors)} of the files could not be analysed, and are left out."
     return [Notice(f"{text} {errors[0]}", "error")] if errors else []
+
+
+def _with_files(table: Table, names: Sequence[str]) -> Table:
+    """For the screen only: file names often name patients."""
+    rows = [[name, *cells] for name, cells in zip(names, table.rows, strict=True)]
+    return replace(table, columns=["File", *table.columns], rows=rows)
 
 
 class CoursePage(QWidget):
@@ -56,7 +61,9 @@ class CoursePage(QWidget):
             return [
                 *_failures(errors),
                 course_figure(found[0], title),
-                course_table(found, identifiers=True),
+                _with_files(
+                    course_table(found, identifiers=True), [runner.names[path] for path in found[0].paths]
+                ),
             ]
 
         self._host.run("Following the regions", work, self.blocks.show_blocks)
@@ -72,13 +79,14 @@ class CohortPage(QWidget):
     def __init__(self, host: ThermalHost) -> None:
         super().__init__()
         self._host = host
-        self._requested: Study[Settings, Annotations] | None = None
+        self._revision: object = None
+        self._requested: object = None
         self._outcome: Combined[StudyOverview] | None = None
         self._failed: list[Notice] = []
         self.evaluation: Evaluation | None = None
         self.blocks, self._headline = BlocksView(), label(role="title", wrap=True)
         self._again = button("Train again", self._train)
-        self._again.setToolTip(tooltip("After Cancel, or after a file has changed on disk."))
+        self._again.setToolTip(tooltip("After Cancel, or after subjects.csv has changed."))
         self._save = button("Save model…", self._save_model)
         self._export = button("Export cohort report…", self._export_report)
         top = row(self._again, self._save, self._export)
@@ -86,15 +94,24 @@ class CohortPage(QWidget):
         self.setLayout(column(top, self.blocks))
 
     def refresh(self) -> None:
+        if self._host.revision == self._revision:
+            return
+        self._revision = self._host.revision
         if self._essentials() != self._requested:
             self._train()
 
-    def _essentials(self) -> Study[Settings, Annotations]:
-        study = self._host.study
+    def _essentials(self) -> object:
+        """Training can take a while, so colours and the choice of the file on screen do not restart it."""
+        runner = self._host.runner
+        study = runner.study
         plain = replace(
             study.settings, palette="grey", isotherm=None, isotherm_width=1, scale_min=None, scale_max=None
         )
-        return replace(study, settings=plain)
+        return (
+            replace(study, settings=plain, current=0),
+            runner.stamps(study.sources),
+            runner.options.names_files,
+        )
 
     def _train(self) -> None:
         self._requested = self._essentials()
@@ -104,7 +121,7 @@ class CohortPage(QWidget):
     def _finish(self, outcome: Combined[StudyOverview]) -> None:
         self._outcome, combined = outcome, outcome.whole
         self._failed = _failures(outcome.errors)
-        scores = [scores_table(combined.scored, identifiers=True)] if combined and combined.scored else []
+        scores = [self._scores(combined.scored)] if combined and combined.scored else []
         if combined is None or (evaluation := combined.evaluation) is None:
             obstacles = [combined.obstacle] if combined and combined.obstacle else []
             self._show(None, [*self._failed, *scores, *obstacles])
@@ -116,6 +133,11 @@ class CohortPage(QWidget):
         numbers = Table("Over subjects", ["Measure", "Value (95 % interval)"], rows)
         blocks = [*self._failed, *scores, *summary.notices, about, numbers, *cohort_blocks(evaluation)]
         self._show(evaluation, [*blocks, predictions(evaluation, identifiers=True)])
+
+    def _scores(self, scored: Sequence[Scored]) -> Table:
+        names = self._host.runner.names
+        files = [", ".join(names.get(path, path.name) for path in each.paths) for each in scored]
+        return _with_files(scores_table(scored, identifiers=True), files)
 
     def _show(self, evaluation: Evaluation | None, blocks: Sequence[Block]) -> None:
         self.evaluation = evaluation
@@ -134,8 +156,10 @@ class CohortPage(QWidget):
         def build(options: ReportOptions, _: Progress) -> Report:
             assert evaluation
             whole = report_cohort(evaluation, options)
-            left_out = [Notice("Some files could not be analysed, and are left out.", "warning")] * failed
-            return replace(whole, summary=replace(whole.summary, notices=[*left_out, *whole.summary.notices]))
+            if not failed:
+                return whole
+            left_out = Notice("Some files could not be analysed, and are left out.", "warning")
+            return replace(whole, summary=replace(whole.summary, notices=[left_out, *whole.summary.notices]))
 
         if evaluation:
             self._host.export("Cohort", build, self._outcome)

@@ -20,9 +20,7 @@ from medseg_gui.modalities.thermal.ui import ThermalHost
 from medseg_gui.modalities.thermal.ui.labelling import Labelling
 from medseg_gui.modalities.thermal.ui.line_handles import LineHandles
 from medseg_gui.modalities.thermal.ui.study_pages import CohortPage, CoursePage
-from medseg_gui.widgets.commands import (
-    Keys,
-)
+from medseg_gui.widgets.commands import Keys
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
 from medseg_gui.widgets.editing.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
 from medseg_gui.widgets.forms.blocks_view import BlocksView
@@ -165,7 +163,7 @@ class View(ModalityView[Thermogram, Settings, Annotations, Result]):
             legend = "Blue areas are automatic only, orange ones yours only."
             self._show_over(disagreement(result.body.mask, result.reference), edge, theirs, legend=legend)
         else:
-            legend = "Blue is the body mask." + " Green is the isotherm." * (band is not None)
+            legend = figures.with_isotherm("Blue is the body mask.", result)
             self._show_over(band, edge, legend=legend)
 
     def _show_picture(self, picture: Picture | None) -> None:
