@@ -79,7 +79,7 @@ def temperatures_of(thermogram: Thermogram, camera: Camera) -> Temperatures:
         )
     limits = display_limits(celsius[known], 0.1)
     if limits[0] > _WARMEST_SKIN or limits[1] < _COLDEST_SKIN:
-        text = "Nothing here is at the temperature of skin. Check “Unit in the file” and “Kelvin per count”."
+        text = "Nothing here is at the temperature of skin. Check the unit and the scale under Camera."
         notices.append(Notice(text, "warning"))
     return Temperatures(celsius, known, limits, radiometry, (*thermogram.notices, *notices))
 

@@ -27,7 +27,11 @@ def train_logistic(standard: Array, positive: Array, weights: Array) -> list[tup
 
 
 def train_network(standard: Array, positive: Array, weights: Array) -> list[tuple[Array, Array]]:
-    """Back-propagation with momentum, several times faster at this size than scikit-learn's."""
+    """Back-propagation with momentum.
+
+    A validation trains hundreds of these. With scikit-learn's MLPClassifier, one of the 224 public feet
+    with 15 shuffles takes 11.3 s in place of 4.0 s, for much the same AUC.
+    """
     random, sizes = np.random.default_rng(0), (standard.shape[1], *_HIDDEN_LAYERS, 1)
     # Each layer's last column is its bias, fed by a row of ones under its input.
     layers = [
