@@ -16,7 +16,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import ReportOptions
 from medseg_gui.modalities.capsule.engine import ENGINE
 from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
-from medseg_gui.modalities.capsule.measures.navigation import redness_scores
+from medseg_gui.modalities.capsule.measures.navigation import red_marks, redness_scores
 from medseg_gui.modalities.capsule.published.pipeline import Topics
 from medseg_gui.modalities.capsule.published.vocabulary import bag_of_words, learn_words
 from medseg_gui.modalities.capsule.report.content import clock
@@ -122,3 +122,20 @@ def test_a_dropped_result_frees_its_study(video):
     del result
     gc.collect()
     assert recording() is None
+
+
+def test_a_red_stretch_is_marked_at_its_reddest_frame():
+    scores = np.zeros(60)
+    scores[[3, 4, 12, 30, 50]] = 6, 9, 7, 4.9, 5.1
+    assert red_marks(scores, 5).tolist() == [4, 50]
+
+
+def test_topics_are_exported_in_the_order_of_the_gut(video):
+    result = capsule.analyse(video, method="published", samples=40, words=30, descriptor="grey")
+    frames = np.array([row["frame"] for row in result.tables["topics"]])
+    shares = np.array([[row[organ] for organ in ORGANS] for row in result.tables["topics"]])
+    sampled = np.isin(frames, np.linspace(0, 399, 40).round())
+    places = [np.average(frames[sampled], weights=share) for share in shares[sampled].T]
+    assert places == sorted(places)
+    assert np.array_equal(result.arrays["topic_shares"][frames], shares)
+    assert np.array_equal(result.arrays["organs"][frames], shares.argmax(1))
