@@ -19,5 +19,6 @@ def wilson_interval(successes: float, trials: float) -> tuple[float, float]:
 
 
 def sigmoid(log_odds: ArrayLike) -> Array:
-    """The logistic function, in a form that cannot overflow."""
-    return np.asarray(0.5 + 0.5 * np.tanh(np.multiply(log_odds, 0.5)))
+    """The logistic function. Stored image models depend on this form: another moves their regions."""
+    with np.errstate(over="ignore"):  # An infinite term rightly gives 0.
+        return np.asarray(1 / (1 + np.exp(np.negative(log_odds))))

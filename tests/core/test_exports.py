@@ -14,9 +14,14 @@ import pytest
 
 from medseg_gui.cli import main
 from medseg_gui.core import export_folder, parallel
+from medseg_gui.core.batch import Batch
 from medseg_gui.core.errors import UserError
+from medseg_gui.core.export import ExportOptions
 from medseg_gui.core.progress import Progress
+from medseg_gui.core.runner import Runner
+from medseg_gui.core.study import Source
 from medseg_gui.modalities import MODALITIES
+from medseg_gui.modalities.tables import MODALITY
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
@@ -153,6 +158,20 @@ export_folder.write_export(pathlib.Path(sys.argv[1]), new, (), progress.Progress
     with pytest.raises(UserError):
         export_folder.write_export(tmp_path, {"a": fail}, (), Progress())
     assert contents(tmp_path) == before
+
+
+def test_a_source_that_changes_while_its_report_is_written_is_not_exported(tables, tmp_path):
+    (path,) = tables("a.csv")
+    study = MODALITY.empty_study().adding([Source.at(path)])
+
+    def slow_pdf(report, target):
+        target.write_bytes(b"%PDF")
+        path.write_text("x,y\n1,2\n")
+
+    (outcome,) = (
+        Batch(Runner(MODALITY, study, ExportOptions(slow_pdf)), tmp_path / "out").run(Progress()).outcomes
+    )
+    assert "changed while it was in use" in outcome.error and not (tmp_path / "out").exists()
 
 
 def test_racing_exports_leave_one_of_them_whole(tables, tmp_path, medseg):

@@ -13,6 +13,9 @@ from medseg_gui.core.report import Notice
 
 MAX_PIXELS, MAX_SIDE = 120_000_000, 32_000
 
+_HOT_PERCENT = 0.05  # Of the pixels, at either end, left out of the range that is shown…
+_LEAST_RANGE = 1 / 20  # …unless the rest then span less than this share of the whole.
+
 Spacing = tuple[float, float]
 """Millimetres from one pixel to the next: across, then down."""
 
@@ -56,9 +59,9 @@ def to_bytes(values: Array, limits: tuple[float, float] | None = None) -> Array:
 
 def _range_of(values: Array) -> tuple[float, float]:
     """Without a few hot pixels, unless those few are all that the picture shows."""
-    (low, high), finite = display_limits(values, 0.05), values[np.isfinite(values)]
+    (low, high), finite = display_limits(values, _HOT_PERCENT), values[np.isfinite(values)]
     least, most = (float(finite.min()), float(finite.max())) if finite.size else (low, high)
-    return (least, most) if most > least and high - low <= (most - least) / 20 else (low, high)
+    return (least, most) if most > least and high - low <= (most - least) * _LEAST_RANGE else (low, high)
 
 
 def shrunk(values: Array, pixels: float, interpolation: int = cv2.INTER_AREA) -> Array:

@@ -8,7 +8,8 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.images.image import Spacing
 
-_LUMA = (0.299, 0.587, 0.114)
+_LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601.
+_LEAST_CORNERS = 50  # A small outline is straightened by at most its length over this.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def measure(mask: Array, values: Array, spacing: Spacing, step: float = 1) -> Me
 
 def _length(contour: Array, spacing: Spacing, step: float) -> float:
     """With the pixels' staircase straightened, which would add 5 % to a circle."""
-    corners = cv2.approxPolyDP(contour, min(step, cv2.arcLength(contour, True) / 50), True)
+    corners = cv2.approxPolyDP(contour, min(step, cv2.arcLength(contour, True) / _LEAST_CORNERS), True)
     return float(cv2.arcLength((corners * spacing).astype(np.float32), True))
 
 

@@ -11,10 +11,14 @@ from medseg_gui.modalities.images.automatic.cues import blur, gradient
 from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree
 from medseg_gui.modalities.images.hierarchy.merging import Graph, merge
 from medseg_gui.numerics.density.kernel import estimate
+from medseg_gui.numerics.statistics import sigmoid
 
 _PAPERS_SIZES = (1, 8, 4)  # The least sizes that the paper found for brightness, texture and arrangement.
 _GRID = np.linspace(0, 1, 129)  # Every feature, and the scaled size, lies in this range.
-_LARGEST_LOG_SIZE = 12
+_LARGEST_LOG_SIZE = 12  # The logarithm of a Berkeley picture's pixels.
+_FLAT_SLOPE = 0.01  # Of full brightness per pixel: our guess at noise, which is no texture.
+_LEAST_BANDWIDTH = 0.04  # Of a feature's range: our guess, which keeps the posteriors smooth.
+_RARE = 0.005  # The share of values at either end where densities are not trusted.
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Published:
         for feature, posterior, least in zip(features, self.posteriors, self.least_sizes, strict=True):
             evidence = _log_odds(posterior) - _log_odds(self.prior)
             odds += np.interp(feature, _GRID, evidence) * (size >= least)
-        return np.asarray(1 / (1 + np.exp(odds)))
+        return sigmoid(-odds)
 
 
 def single_pixels(rgb: Array) -> tuple[Array, Graph]:
@@ -51,7 +55,7 @@ def pair_features(graph: Graph) -> Array:
     area, pairs = graph.sums[0], graph.by_size()
     brightness, slope = (graph.sums[1:] / area)[:, pairs]
     on_border = graph.border_sums[1] / graph.border_sums[0]
-    texture = on_border / (on_border + slope.min(axis=0) + 0.01)
+    texture = on_border / (on_border + slope.min(axis=0) + _FLAT_SLOPE)
     arrangement = (graph.border_sums[0] * (1 / area[pairs]).sum(axis=0) / 8) ** 0.25
     return np.stack([np.abs(brightness[0] - brightness[1]) ** 0.5, texture, arrangement, area[pairs[0]]])
 
@@ -73,9 +77,13 @@ def fit_published(table: Array) -> Published:
 
 def _posterior(values: Array, holds: Array) -> list[float]:
     """Bayes' theorem on the two classes' 1-d densities."""
-    places = _GRID.clip(*np.quantile(values, [0.005, 0.995]))  # Beyond the data, both densities are noise.
+    places = _GRID.clip(
+        *np.quantile(values, [_RARE, 1 - _RARE])
+    )  # Beyond the data, both densities are noise.
     yes, no = (
-        chosen.sum() * estimate(values[chosen], (0, 1), least_bandwidth=0.04)(places) if chosen.any() else 0
+        chosen.sum() * estimate(values[chosen], (0, 1), least_bandwidth=_LEAST_BANDWIDTH)(places)
+        if chosen.any()
+        else 0
         for chosen in (holds, ~holds)
     )
     return list(np.clip(yes / (yes + no), 1e-4, 1 - 1e-4).round(5).tolist())

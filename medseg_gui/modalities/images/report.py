@@ -15,7 +15,7 @@ from medseg_gui.core.agreement import disagreement
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import AUTOMATIC, SERIES, USER, picture_figure
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.report import Block, Metric, Notice, Report, ReportOptions, Summary, Table, write_csv
+from medseg_gui.core.report import Block, Metric, Notice, Report, ReportOptions, Summary, Table
 from medseg_gui.modalities.images.hierarchy.enlarging import enlarge
 from medseg_gui.modalities.images.image import Image, shrunk
 from medseg_gui.modalities.images.measures import Measures
@@ -23,6 +23,7 @@ from medseg_gui.modalities.images.objects.patches import united
 from medseg_gui.modalities.images.pipeline import Result
 
 _COLOURS = SERIES[2:]  # The first two are too like the regions' lines and the user's outline.
+_MICROSCOPIC = 0.002  # Millimetres. Finer pixels are shown in µm.
 _LENGTHS = {
     "Perimeter": "The length of the outline, holes included.",
     "Longest diameter": "The largest width between the jaws of a calliper.",
@@ -73,22 +74,27 @@ def report(image: Image, result: Result, options: ReportOptions) -> Report:
         return enlarge(tree.leaves, result.found.rgb, image.rgb, Progress())
 
     files: dict[str, Callable[[Path], object]] = {
-        "labels.tif": lambda path: _write_labels(result, leaves(), path),
+        "labels.tif": lambda path: _write_labels(_labels(result, leaves()), path),
         "boundaries.png": lambda path: _write_png(tree.boundaries(leaves()), path),
-        "objects.csv": partial(_write_measures, result),
     }
     if patches := tuple(each.patch for each in result.objects):
         files["mask.png"] = lambda path: _write_png(united(patches, image.shape) * np.uint8(255), path)
         files["objects.tif"] = partial(_write_objects, result)
     blocks = list(_blocks(result)) if options.illustrated else []
-    return Report("Image segmentation", summarise(result), blocks, _values(result), files)
+    arrays: dict[str, Callable[[], Array]] = {
+        "picture": lambda: image.values,
+        "labels": lambda: _labels(result, leaves()),
+        "boundaries": lambda: tree.boundaries(leaves()),
+    }
+    tables = {"objects": _measures_table(result)}
+    return Report("Image segmentation", summarise(result), blocks, _values(result), files, tables, arrays)
 
 
 def _shown_unit(result: Result) -> tuple[str, float, int]:
     """The unit on screen and paper, how many of it make the files' unit, and its decimals."""
     if not result.spacing:
         return "px", 1, 0
-    return ("µm", 1000, 1) if result.spacing[0] < 0.002 else ("mm", 1, 2)
+    return ("µm", 1000, 1) if result.spacing[0] < _MICROSCOPIC else ("mm", 1, 2)
 
 
 def object_metrics(result: Result, measures: Measures | None) -> list[Metric]:
@@ -148,11 +154,15 @@ def _blocks(result: Result) -> Iterator[Block]:
     yield picture_figure("Boundary probability", probability)
 
 
-def _write_labels(result: Result, leaves: Array, path: Path) -> None:
+def _labels(result: Result, leaves: Array) -> Array:
     numbers = result.found.tree.cut(result.regions) + 1
-    labels = numbers.astype(np.uint16 if result.regions < 2**16 else np.uint32)[leaves]
+    labels: Array = numbers.astype(np.uint16 if result.regions < 2**16 else np.uint32)[leaves]
     if result.image.opaque is not None:
         labels[~result.image.opaque] = 0
+    return labels
+
+
+def _write_labels(labels: Array, path: Path) -> None:
     tifffile.imwrite(path, labels, photometric="minisblack", compression="zlib", compressionargs={"level": 1})
 
 
@@ -167,7 +177,7 @@ def _write_png(values: Array, path: Path) -> None:
     path.write_bytes(cv2.imencode(".png", values)[1])
 
 
-def _write_measures(result: Result, path: Path) -> None:
+def _measures_table(result: Result) -> Table:
     pixels, area, *lengths, intensity = (field.name for field in fields(Measures))
     columns = [
         "name",
@@ -176,4 +186,6 @@ def _write_measures(result: Result, path: Path) -> None:
         *(f"{name}_{result.unit}" for name in lengths),
         intensity,
     ]
-    write_csv(path, columns, ([each.name, *astuple(each.measures or Measures())] for each in result.objects))
+    return Table(
+        "Objects", columns, [[each.name, *astuple(each.measures or Measures())] for each in result.objects]
+    )

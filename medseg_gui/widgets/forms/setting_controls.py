@@ -69,7 +69,9 @@ class ComboBox(QComboBox):
         event.ignore()
 
 
-class _NumberBox(QDoubleSpinBox):
+class NumberBox(QDoubleSpinBox):
+    """Reads what is typed as it is meant, or refuses it and keeps its value."""
+
     refused = Signal(str)
 
     def __init__(self, setting: Setting) -> None:
@@ -116,7 +118,7 @@ class NumberControl(Control):
         self._low, self._high = setting.limits or (-1e12, 1e12)
         self._gesture: object = None
         self._decimals = max(0, -math.floor(math.log10(setting.step)))
-        self.box = _NumberBox(setting)
+        self.box = NumberBox(setting)
         self.box.refused.connect(self.refused)
         self.box.setAccessibleName(setting.label)
         self.box.setDecimals(self._decimals + 3 * (setting.kind is float))

@@ -10,6 +10,7 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
+from medseg_gui.modalities.images.automatic import constants
 from medseg_gui.modalities.images.automatic.cues import COLOUR, GROUPS, blur, distance, gradient
 from medseg_gui.modalities.images.automatic.network import Perceptron
 
@@ -21,19 +22,19 @@ class Surroundings:
     """The maps that the features are read from."""
 
     def __init__(self, channels: Array) -> None:
-        self._centre = [blur(plane, 0.8) for plane in channels[:4]]
+        self._centre = [blur(plane, constants.FINE_SIGMA) for plane in channels[:4]]
         self._pyramid = [list(channels)]
-        for _ in range(4):
+        for _ in range(constants.PYRAMID_HALVINGS):
             self._pyramid.append([cv2.pyrDown(plane) for plane in self._pyramid[-1]])
-        self._tensors = [_structure(channels[:3], sigma) for sigma in (0.7, 1.5, 3)]
-        leading = blur(self._tensors[1] + 2 * self._tensors[2], 1.5)
+        self._tensors = [_structure(channels[:3], sigma) for sigma in constants.TENSOR_SIGMAS]
+        leading = blur(self._tensors[1] + 2 * self._tensors[2], constants.DIRECTION_SIGMA)
         self._angle = 0.5 * np.arctan2(leading[..., 2], leading[..., 1])
         self._wide = [
             blur(small, sigma)
             for small in (cv2.pyrDown(cv2.pyrDown(tensor)) for tensor in self._tensors[:2])
-            for sigma in (0.5, 3)
+            for sigma in constants.WIDE_SIGMAS
         ]
-        self._smooth = blur(self._tensors[1], 1.2)
+        self._smooth = blur(self._tensors[1], constants.ALONG_SIGMA)
 
     def features(self, pixels: Array) -> Array:
         """(features, pixels), for flat indices."""
@@ -45,7 +46,7 @@ class Surroundings:
 
     def _two_sides(self, place: Array, normal: Array, centre: Array) -> Iterator[Array]:
         for level, planes in enumerate(self._pyramid):
-            sides = _either_side(place / 2**level, 1.5 * normal)
+            sides = _either_side(place / 2**level, constants.SIDE_REACH * normal)
             ahead, behind = np.stack([_read(plane, sides) for plane in planes], axis=1)
             difference = ahead - behind
             yield from (distance(difference[group]) for group in GROUPS)
@@ -60,16 +61,19 @@ class Surroundings:
         def across_and_along(tensors: Array, places: Array) -> list[Array]:
             tensor = _read(tensors, places)
             aligned = tensor[..., 1] * cosine + tensor[..., 2] * sine
-            return [np.log(np.abs(tensor[..., 0] + sign * aligned) + 1e-5) / 4 + 2 for sign in (1, -1)]
+            return [
+                np.log(np.abs(tensor[..., 0] + sign * aligned) + constants.POWER_FLOOR) / 4 + 2
+                for sign in (1, -1)
+            ]
 
-        for tensors, reach in zip(self._tensors, (1.5, 2.5, 4), strict=True):
+        for tensors, reach in zip(self._tensors, constants.TENSOR_REACHES, strict=True):
             yield from (each[0] for each in across_and_along(tensors, place[:, None]))
             sides = across_and_along(tensors, _either_side(place, reach * normal))[0]
             yield from (np.maximum(*sides), np.minimum(*sides))
         for tensors in self._wide:
             yield from (each[0] for each in across_and_along(tensors, place[:, None] / 4))
         tangent = np.stack([-normal[1], normal[0]])
-        for reach in (4, 9, 18):
+        for reach in constants.ALONG_REACHES:
             for ends in across_and_along(self._smooth, _either_side(place, reach * tangent)):
                 yield from (np.maximum(*ends), np.minimum(*ends))
 

@@ -4,13 +4,12 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.images.automatic import constants
 
 # Where each kind of cue lies in what `channels_of` returns.
 LIGHTNESS, COLOUR, ENERGY, GRAIN = slice(0, 1), slice(1, 3), slice(3, 6), slice(6, 8)
 LIGHTNESS_SPREAD, COLOUR_SPREAD = slice(8, 12), slice(12, 16)
 GROUPS = (LIGHTNESS, COLOUR, ENERGY, GRAIN, LIGHTNESS_SPREAD, COLOUR_SPREAD)
-
-_USUAL_CONTRAST, _MOST_GAIN = 0.2, 3
 
 
 def blur(values: Array, sigma: float) -> Array:
@@ -24,21 +23,25 @@ def channels_of(rgb: Array) -> Array:
     """
     lab = cv2.cvtColor(rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab).transpose(2, 0, 1) / 100
     contrast = float(np.sqrt(lab.var(axis=(1, 2)).sum()))
-    gain = max(1, _USUAL_CONTRAST / max(contrast, _USUAL_CONTRAST / _MOST_GAIN))
+    gain = max(1, constants.USUAL_CONTRAST / max(contrast, constants.USUAL_CONTRAST / constants.MOST_GAIN))
     lab[0] = 0.5 + (lab[0] - lab[0].mean())
     light, red, yellow = np.ascontiguousarray(lab * gain)
     across, down = gradient(light)
     power = across**2 + down**2
-    fine, coarse = blur(light, 0.8), blur(light, 2)
+    fine, coarse = blur(light, constants.FINE_SIGMA), blur(light, constants.COARSE_SIGMA)
     energies = [np.sqrt(power), np.abs(light - fine), np.abs(fine - coarse)]
-    scale = blur(power, 1.5) + 2e-4
-    phases = (6 * light, 15 * light, 20 * red, 14 * yellow)
+    scale = blur(power, constants.GRAIN_SIGMA) + constants.GRAIN_FLOOR
+    phases = [
+        number * axis
+        for number, axis in zip(constants.WAVE_NUMBERS, (light, light, red, yellow), strict=True)
+    ]
+    logarithms = [np.log(blur(energy, constants.FINE_SIGMA) + constants.ENERGY_FLOOR) for energy in energies]
     return np.stack(
         [
-            *(light, 2 * red, 2 * yellow),
-            *(0.2 * np.log(blur(energy, 0.8) + 0.004) + 0.8 for energy in energies),
+            *(light, constants.COLOUR_WEIGHT * red, constants.COLOUR_WEIGHT * yellow),
+            *(constants.ENERGY_WEIGHT * each + constants.ENERGY_OFFSET for each in logarithms),
             *(0.5 * (across**2 - down**2) / scale, across * down / scale),
-            *(0.3 * wave(phase) for phase in phases for wave in (np.cos, np.sin)),
+            *(constants.WAVE_WEIGHT * wave(phase) for phase in phases for wave in (np.cos, np.sin)),
         ]
     )
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
+from medseg_gui.modalities.images.automatic import constants
+from medseg_gui.numerics.statistics import sigmoid
 
-_BATCHES = (256,) * 6 + (1024,) * 4 + (4096,) * 4  # Growing batches settle the weights.
+_SUREST = 15  # Log odds. Beyond them a probability would round to 0 or 1.
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Perceptron:
         for index, matrix in enumerate(self.matrices):
             values = (np.maximum(values, 0, out=values) if index else values) @ matrix[:-1]
             values += matrix[-1]
-        return np.asarray(1 / (1 + np.exp(-values[:, 0].clip(-15, 15))))
+        return sigmoid(values[:, 0].clip(-_SUREST, _SUREST))
 
 
 def fit_network(features: Array, shares: Array, hidden: tuple[int, ...], progress: Progress) -> Perceptron:
@@ -36,8 +38,8 @@ def fit_network(features: Array, shares: Array, hidden: tuple[int, ...], progres
     centre, spread = features.mean(axis=1), features.std(axis=1) + 1e-3
     samples = np.ascontiguousarray((features.T - centre) / spread, np.float32)
     random = np.random.default_rng(0)
-    classifier = MLPClassifier(hidden, alpha=0.02, random_state=0)
-    for batch in progress.each(_BATCHES, "Training"):
+    classifier = MLPClassifier(hidden, alpha=constants.WEIGHT_DECAY, random_state=0)
+    for batch in progress.each(constants.BATCHES, "Training"):
         classifier.set_params(batch_size=min(batch, len(samples) // 100 + 1))
         classifier.partial_fit(samples, random.random(len(shares)) < shares, classes=[False, True])
     weights, biases = list(classifier.coefs_), list(classifier.intercepts_)

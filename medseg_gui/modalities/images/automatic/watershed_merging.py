@@ -7,13 +7,11 @@ from skimage.segmentation import watershed
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.images.automatic import cues
+from medseg_gui.modalities.images.automatic import constants, cues
 from medseg_gui.modalities.images.automatic.boundary import boundary_map
 from medseg_gui.modalities.images.automatic.network import Perceptron
 from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree
 from medseg_gui.modalities.images.hierarchy.merging import Graph, merge
-
-_USUAL_PIXELS = 150_000
 
 
 @dataclass(frozen=True)
@@ -38,13 +36,13 @@ def seed_regions(rgb: Array, boundary: Perceptron, progress: Progress) -> tuple[
     """The basins of the boundary map, with the sums that `pair_features` reads."""
     channels = cues.channels_of(rgb)
     edges = boundary_map(channels, boundary, progress)
-    smooth = cues.blur(edges, 0.8)
+    smooth = cues.blur(edges, constants.BASIN_SIGMA)
     leaves = np.maximum(watershed(smooth) - 1, 0).astype(np.int32)  # A flat map has no basin at all.
     rows, columns = np.indices(edges.shape, np.float32) / edges.size**0.5
     rim = np.ones_like(edges)
     rim[1:-1, 1:-1] = 0
     values = [*channels, edges, rim, rows, columns, rows**2 + columns**2, *channels[:3] ** 2]
-    standing_out = edges / (cues.blur(edges, 6) + 0.05)
+    standing_out = edges / (cues.blur(edges, constants.SURROUND_SIGMA) + constants.SURROUND_FLOOR)
     slopes = [np.hypot(*cues.gradient(cues.blur(plane, 1))) for plane in channels[:3]]
     on_borders = [
         edges,
@@ -65,9 +63,14 @@ def pair_features(graph: Graph) -> Array:
     channels, (edges, rim, row, column, moment), squares = means[:16], means[16:21], means[21:]
     perimeter = graph.perimeters() + 1
     outline = np.bincount(graph.pairs.ravel(), np.tile(graph.border_sums[1], 2), len(area)) / perimeter
-    spread = np.sqrt(np.abs(squares - channels[:3] ** 2) + 1e-4)
+    spread = np.sqrt(np.abs(squares - channels[:3] ** 2) + constants.VARIANCE_FLOOR)
     extent = np.abs(moment - row**2 - column**2) * area.sum() / area
-    traits = [np.log(area), np.log(perimeter**2 / area), np.log(extent + 0.05), rim * area / perimeter]
+    traits = [
+        np.log(area),
+        np.log(perimeter**2 / area),
+        np.log(extent + constants.EXTENT_FLOOR),
+        rim * area / perimeter,
+    ]
     traits += [edges, outline, spread[0], spread[1] + spread[2], channels[3]]
     described = np.vstack([channels, spread, traits], dtype=np.float32)
     pairs = graph.by_size()
@@ -86,7 +89,7 @@ def pair_features(graph: Graph) -> Array:
             cues.distance(difference[:3] / (small[16:19] + large[16:19])),
             cues.distance(np.log(small[16:19] / large[16:19])),
             difference[0],
-            np.full(len(length), min(np.log(area.sum() / len(area)), np.log(_USUAL_PIXELS / 30))),
+            np.full(len(length), min(np.log(area.sum() / len(area)), np.log(constants.LARGEST_MEAN_AREA))),
             small[19:],
             large[19:],
         ],

@@ -9,6 +9,8 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree, cracks, joined_borders, totals
 
+_REGIONS_PER_MERGE = 6  # In one round. Fewer is quicker, and more is nearer to merging one pair at a time.
+
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -69,7 +71,7 @@ def merge(
         if watch:
             watch(graph, owner)
         doubt = separate(graph).clip(1e-4, 1 - 1e-4)
-        chosen, small, large = _surest(graph, doubt + jitter[: len(doubt)], left // 6 or 1)
+        chosen, small, large = _surest(graph, doubt + jitter[: len(doubt)], left // _REGIONS_PER_MERGE or 1)
         height = np.maximum(doubt[chosen], np.maximum(formed[small], formed[large]))
         np.maximum.at(formed, large, height)
         into[names[small]], strength[names[small]], step[names[small]] = names[large], height, count - left

@@ -9,11 +9,7 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import tint
 from medseg_gui.core.figure import AUTOMATIC, Picture
-from medseg_gui.core.progress import Progress
-from medseg_gui.core.stages import stage
 from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree, totals
-from medseg_gui.modalities.images.image import Image, shrunk
-from medseg_gui.modalities.images.training.model_file import SegmentationModel
 
 _PICKABLE_REGIONS = 8000
 _DRAWN_SIDE = 640  # Lines are drawn on a grid at least about this fine, so that they stay thin.
@@ -31,6 +27,12 @@ class Segmentation:
     strengths: Array
     """Every boundary as a byte, on the grid that lines are drawn on."""
     extent: tuple[float, float, float, float]
+
+    @classmethod
+    def of(cls, rgb: Array, tree: MergeTree, full_shape: tuple[int, int]) -> "Segmentation":
+        colour_sums = totals(tree.leaves.ravel(), rgb.reshape(-1, 3).T, len(tree))
+        strengths, extent = tree.boundaries(_finer(tree.leaves)), (0, full_shape[1], 0, full_shape[0])
+        return cls(rgb, tree, tree.top(_PICKABLE_REGIONS), colour_sums, strengths, extent)
 
     @cached_property
     def _drawn_leaves(self) -> Array:
@@ -54,17 +56,6 @@ class Segmentation:
     @cached_property
     def probability(self) -> Picture:
         return Picture(self.strengths / np.float32(255), self.extent, "grey", (0, 1), "Boundary probability")
-
-
-@stage
-def segment(
-    image: Image, model: SegmentationModel, method: str, megapixels: float, progress: Progress
-) -> Segmentation:
-    rgb = shrunk(image.rgb, megapixels * 1e6)
-    tree = model.method(method).segment(rgb, progress)
-    colour_sums = totals(tree.leaves.ravel(), rgb.reshape(-1, 3).T, len(tree))
-    strengths, extent = tree.boundaries(_finer(tree.leaves)), (0, image.shape[1], 0, image.shape[0])
-    return Segmentation(rgb, tree, tree.top(_PICKABLE_REGIONS), colour_sums, strengths, extent)
 
 
 def _finer(leaves: Array) -> Array:

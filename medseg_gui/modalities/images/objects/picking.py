@@ -10,10 +10,14 @@ from scipy.sparse.csgraph import connected_components
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree
 
+# The click rule's constants were chosen on the blood cells, lesions and nuclei of the benchmark.
 _GROWTH = 1.2  # Nested regions count as one structure while their areas lie within this factor.
 _PINHOLE = 0.02  # Holes below this share of the object are hairs, glints or noise.
 _REACH = 25  # A click d pixels from the outline seldom means to change more than this times d² pixels.
 _EVEN = 0.06  # Parts that merge below this strength are one even area.
+_STRENGTH_POWER = 0.7  # Below 1, so that weak boundaries around a faint structure count too.
+_SIZE_POWER = 0.2  # How much a larger structure is preferred, by its area.
+_RIM_PENALTY, _MILD_RIM_PENALTY = 3, 0.5  # For each side's length that runs along the picture's edge.
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +100,7 @@ def _most_distinct(tree: MergeTree, leaf: int, inside: Array, forbidden: Array, 
 
     changing = inside != add
     changed, allowed = nested(tree.areas * changing), int(np.sum(nested(forbidden) == 0))
-    strength = np.r_[0, tree.levels[merges[1:]]] ** 0.7
+    strength = np.r_[0, tree.levels[merges[1:]]] ** _STRENGTH_POWER
     young = np.searchsorted(changed, changed / _GROWTH)
     outgrown = np.searchsorted(changed, changed * _GROWTH, "right").clip(0, min(allowed, steps - 1))
     lifetime = strength[outgrown] - strength[young] + np.diff(strength, append=strength[-1])
@@ -108,7 +112,10 @@ def _most_distinct(tree: MergeTree, leaf: int, inside: Array, forbidden: Array, 
     compactness = area / (np.cumsum(opened - closed)[1:] + rim + 1) ** 2 + 1e-6
 
     # What runs along the picture's edge is usually background, above all if the object so far does not.
-    caution = 3 if tree.rims[inside].sum() < tree.areas[inside].sum() ** 0.5 / 2 else 0.5
-    score = lifetime * compactness * changed**0.2 * np.exp(-caution * rim / np.sqrt(nested(tree.areas)))
+    is_inland = tree.rims[inside].sum() < tree.areas[inside].sum() ** 0.5 / 2
+    caution = _RIM_PENALTY if is_inland else _MILD_RIM_PENALTY
+    score = (
+        lifetime * compactness * changed**_SIZE_POWER * np.exp(-caution * rim / np.sqrt(nested(tree.areas)))
+    )
     score /= 1 + (changed / expected) ** 2
     return np.asarray(level <= score[:allowed].argmax())

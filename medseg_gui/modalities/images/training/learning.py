@@ -9,7 +9,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images import published
-from medseg_gui.modalities.images.automatic import cues
+from medseg_gui.modalities.images.automatic import constants, cues
 from medseg_gui.modalities.images.automatic.boundary import Surroundings
 from medseg_gui.modalities.images.automatic.network import Perceptron, fit_network
 from medseg_gui.modalities.images.automatic.watershed_merging import (
@@ -23,9 +23,7 @@ from medseg_gui.modalities.images.hierarchy.merging import Graph, merge
 from medseg_gui.modalities.images.training.augmenting import augmented
 from medseg_gui.modalities.images.training.marked import Marked
 
-_PIXELS, _MOST_PER_PICTURE = 700_000, 20_000
-_PAIRS_PER_ROUND = 40
-_MORE_THAN_PEOPLE = 1.3
+_PAPERS_PICTURES = 5  # The paper trains on five.
 
 
 def train_automatic(pictures: Sequence[Marked], progress: Progress) -> Automatic:
@@ -44,7 +42,10 @@ def train_automatic(pictures: Sequence[Marked], progress: Progress) -> Automatic
 
 def train_published(pictures: Sequence[Marked], progress: Progress) -> published.Published:
     """On five pictures, evenly spread, and the pairs met while they are merged by brightness."""
-    chosen = [pictures[index] for index in np.unique(np.arange(5) * len(pictures) // 5)]
+    chosen = [
+        pictures[index]
+        for index in np.unique(np.arange(_PAPERS_PICTURES) * len(pictures) // _PAPERS_PICTURES)
+    ]
     samples = [
         sample_pairs(each, *published.single_pixels(each.rgb), _by_brightness, published.pair_features)
         for each in progress.each(chosen, "Training the published method")
@@ -56,13 +57,16 @@ def train_boundary(pictures: Sequence[Marked], progress: Progress) -> Perceptron
     random, samples = np.random.default_rng(0), []
     for picture in progress.part(0, 0.5).each(pictures, "Measuring boundaries"):
         share = np.mean([_near_boundary(segments) for segments in picture.segments], axis=0).ravel()
-        weights = 0.25 + cues.blur(share.reshape(picture.rgb.shape[:2]), 2).ravel() ** 0.5
-        count = min(_PIXELS // len(pictures), _MOST_PER_PICTURE)
+        weights = (
+            constants.FAR_PIXEL_WEIGHT
+            + cues.blur(share.reshape(picture.rgb.shape[:2]), constants.NEAR_SIGMA).ravel() ** 0.5
+        )
+        count = min(constants.TRAINING_PIXELS // len(pictures), constants.MOST_PIXELS_PER_PICTURE)
         chosen = random.choice(len(share), count, p=weights / weights.sum())
         features = Surroundings(cues.channels_of(picture.rgb)).features(chosen)
         samples.append(np.vstack([features, share[chosen]], dtype=np.float32))
     table = np.hstack(samples)
-    return fit_network(table[:-1], table[-1], (64, 32), progress.part(0.5, 1))
+    return fit_network(table[:-1], table[-1], constants.BOUNDARY_UNITS, progress.part(0.5, 1))
 
 
 def train_merging(
@@ -75,7 +79,9 @@ def train_merging(
         for picture, (leaves, graph) in zip(part.part(0, 0.8).each(pictures, "Merging"), seeds, strict=True):
             samples.append(sample_pairs(picture, leaves, graph, separate, pair_features))
         table = np.hstack(samples)
-        model = Automatic(boundary, fit_network(table[:-1], table[-1], (48, 24), part.part(0.8, 1)), 0.5)
+        model = Automatic(
+            boundary, fit_network(table[:-1], table[-1], constants.MERGING_UNITS, part.part(0.8, 1)), 0.5
+        )
         separate = model.separate
     return model
 
@@ -101,7 +107,9 @@ def sample_pairs(
 
     def watch(graph: Graph, owner: Array) -> None:
         lengths = graph.border_sums[0].astype(float)
-        chosen = random.choice(len(lengths), min(_PAIRS_PER_ROUND, len(lengths)), p=lengths / lengths.sum())
+        chosen = random.choice(
+            len(lengths), min(constants.PAIRS_PER_ROUND, len(lengths)), p=lengths / lengths.sum()
+        )
         regions, pairs = np.unique(graph.pairs[:, chosen], return_inverse=True)
         place = np.full(graph.sums.shape[1], len(regions))
         place[regions] = np.arange(len(regions))
@@ -121,7 +129,7 @@ def _threshold(trees: Sequence[MergeTree], pictures: Sequence[Marked]) -> float:
     strengths = np.concatenate([tree.levels[tree.joined_by(*tree.pairs)] for tree in trees])
     lengths = np.concatenate([tree.lengths for tree in trees])
     marked = sum(np.mean([cracks(person).shape[1] for person in each.segments]) for each in pictures)
-    share = min(1, _MORE_THAN_PEOPLE * marked / lengths.sum())
+    share = min(1, constants.MORE_THAN_PEOPLE * marked / lengths.sum())
     return round(1 - float(np.quantile(strengths, 1 - share, weights=lengths, method="inverted_cdf")), 2)
 
 
@@ -134,4 +142,4 @@ def _by_brightness(graph: Graph) -> Array:
 def _near_boundary(segments: Array) -> Array:
     lines = np.zeros(segments.size, np.float32)
     lines[cracks(segments)] = 1
-    return np.minimum(1.4 * cues.blur(lines.reshape(segments.shape), 1), 1)
+    return np.minimum(constants.MARK_GAIN * cues.blur(lines.reshape(segments.shape), 1), 1)

@@ -12,6 +12,7 @@ from medseg_gui.core.stages import file_stage
 from medseg_gui.core.store import Store
 from medseg_gui.modalities.images.automatic.watershed_merging import Automatic
 from medseg_gui.modalities.images.published import Published
+from medseg_gui.modalities.images.settings import Method
 
 STORE = Store("Images model", "pictures", format=1, most_megabytes=10)
 """The features are part of the format: a model means nothing under other ones."""
@@ -23,7 +24,7 @@ class SegmentationModel:
     auto: Automatic
     published: Published
 
-    def method(self, name: str) -> Automatic | Published:
+    def method(self, name: Method) -> Automatic | Published:
         return self.auto if name == "auto" else self.published
 
     def write(self, path: Path) -> None:

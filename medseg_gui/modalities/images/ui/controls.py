@@ -4,16 +4,27 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
+from medseg_gui.core.settings import Setting
 from medseg_gui.modalities.images import MODALITY
 from medseg_gui.modalities.images.settings import ScaleLine
 from medseg_gui.modalities.images.training.command import train
 from medseg_gui.modalities.images.ui import ImagesHost
 from medseg_gui.widgets.forms import dialogs
+from medseg_gui.widgets.forms.setting_controls import NumberBox
 from medseg_gui.widgets.parts import STRETCH, IconButton, label, row, tooltip
+
+_LONGEST = 10_000
+_LENGTH = Setting(
+    "Scale line",
+    "The true length of the line that you drew. 10 µm is 0.01 mm.",
+    "mm",
+    (0, _LONGEST),
+    kind=float,
+)
 
 
 class ScaleLength(QWidget):
@@ -21,11 +32,13 @@ class ScaleLength(QWidget):
         super().__init__()
         self._host = host
         self._line: ScaleLine | None = None
-        self.box = QDoubleSpinBox(decimals=4, maximum=10_000, suffix=" mm")
-        self.box.setKeyboardTracking(False)
-        self.box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+        self.box = NumberBox(_LENGTH)
+        self.box.setDecimals(4)
+        self.box.setMaximum(_LONGEST)
+        self.box.setSuffix(" mm")
+        self.box.refused.connect(lambda text: host.notify(Notice(text, "warning")))
         self.box.setAccessibleName("Length of the scale line")
-        self.box.setToolTip(tooltip("The true length of the line that you drew. 10 µm is 0.01 mm."))
+        self.box.setToolTip(tooltip(_LENGTH.help))
         self.box.valueChanged.connect(self._typed)
         remove = IconButton("delete-outline", "Remove the scale line", colour="muted")
         remove.clicked.connect(
