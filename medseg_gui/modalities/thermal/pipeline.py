@@ -29,7 +29,7 @@ from medseg_gui.modalities.thermal.thermogram import Camera, Temperatures, Therm
 from medseg_gui.numerics.masks import fill_holes
 
 LOW_CONTRAST = 1.5
-"""In °C across the outline. Set by judgement."""
+"""In °C across the outline. Its origin is not recorded."""
 
 
 @dataclass(frozen=True, eq=False)

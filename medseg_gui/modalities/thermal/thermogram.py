@@ -12,7 +12,7 @@ from medseg_gui.core.report import Notice
 from medseg_gui.modalities.thermal.radiometry import ZERO_CELSIUS, Radiometry
 from medseg_gui.modalities.thermal.settings import SKIN_EMISSIVITY, UNITS, Settings, Unit
 
-# What is plausible in a picture of a patient, all set by judgement.
+# What is plausible in a picture of a patient. These round limits have no recorded source.
 _COLDEST_SKIN, _WARMEST_SKIN = 15, 45
 """In °C."""
 _MOST_FAHRENHEIT, _LEAST_KELVIN, _LEAST_COUNTS = 125, 200, 1000

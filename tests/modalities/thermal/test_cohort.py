@@ -4,7 +4,9 @@ from pathlib import Path
 import numpy as np
 import pypdf
 import pytest
+import tifffile
 from scipy.optimize import brentq
+from scipy.special import expit
 from scipy.stats import binomtest
 from sklearn import metrics
 
@@ -15,6 +17,7 @@ from medseg_gui.modalities.thermal.example.synthetic import Infant
 from medseg_gui.modalities.thermal.published.fcbf import fcbf
 from medseg_gui.modalities.thermal.settings import CLASSIFIERS
 from medseg_gui.numerics.validation import auc, roc_curve
+from tests.modalities.thermal.test_analysis import analysed
 from tests.modalities.thermal.test_exports import assert_figures, rows_in
 
 RECIPES = [Recipe(), *(Recipe("raw", kind, True) for kind in CLASSIFIERS)]
@@ -167,7 +170,7 @@ def test_a_stored_model_scores_new_thermograms_and_declines_strange_ones(saved, 
     healthy, ill = (Infant(99, (72, 96), 25, cooling=cooling).celsius() for cooling in (2, 4.5))
     assert prediction(healthy) == {
         "label": "healthy",
-        "score": pytest.approx(0.124, abs=0.01),
+        "score": pytest.approx(0.124404, abs=1e-4),
         "declined": None,
     }
     assert prediction(ill)["label"] == "ill"
@@ -195,3 +198,33 @@ def test_the_public_feet(data, medseg):
     result = medseg("thermal", "--cohort", data / "thermal" / "labels.csv")
     assert result["auc"] >= 0.93 and result["shuffled_auc"] == pytest.approx(0.5, abs=0.05)
     assert result["covariates"][0]["name"] == "age"
+
+
+def test_a_subjects_score_follows_from_the_stored_numbers(cohort, medseg, tmp_path):
+    """Two pictures are scored as a pair, and three by their mean."""
+    stored = json.loads(STORED.read_text())["model"]
+
+    def score(part, features):
+        standard = (features[part["columns"]] - part["centre"]) / part["scale"]
+        return expit(standard @ part["layers"][0]["weights"] + part["layers"][0]["bias"]).item()
+
+    files = [cohort.parent / "pictures" / f"Secret{number}.tif" for number in range(5)]
+    rows = [f"{file},{subject}," for file, subject in zip(files, "aabbb", strict=True)]
+    (tmp_path / "table.csv").write_text("\n".join(["file,subject,label", *rows]))
+    medseg(
+        "thermal", *files, "--labels", tmp_path / "table.csv", "--model", STORED, "--out", tmp_path / "out"
+    )
+    first, second, *others = (
+        analysed(tifffile.imread(file), model=STORED).judged.features["regional"] for file in files
+    )
+    pair = np.r_[(first + second) / 2, abs(first - second)[[*range(16), 32]]]
+    expected = (
+        score(stored["pair_classifier"], pair),
+        np.mean([score(stored["classifier"], f) for f in others]),
+    )
+    assert [float(row[3]) for row in rows_in(tmp_path / "out" / "scores.csv")[1:]] == pytest.approx(expected)
+
+
+def test_with_one_picture_each_the_single_auc_is_the_auc(cohort, medseg, tmp_path):
+    found = medseg("thermal", "--cohort", rewritten(cohort, tmp_path, lambda rows: rows[::2]))
+    assert found["single_thermogram_auc"] == found["auc"] > 0.9 and not found["paired"]

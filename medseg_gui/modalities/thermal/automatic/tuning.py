@@ -14,7 +14,7 @@ BIN_CENTRES, BIN_SD = np.arange(20, 39, 2.0), 1.5
 EMPTY_CELL_COVER = 0.05
 """A share of a cell. With this little skin, its mean is drawn halfway to 0."""
 
-# The ridge regression. These were set by judgement, and training chooses among the candidates.
+# The ridge regression. Training chooses among the candidates, whose range has no recorded origin.
 PENALTIES = np.logspace(-2, 1, 10)
 """Without unit, for standardised features and weights that sum to 1."""
 LEVEL_EMPHASES = (1.0, 0.2)

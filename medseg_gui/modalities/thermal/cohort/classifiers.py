@@ -19,7 +19,7 @@ from medseg_gui.numerics.statistics import sigmoid
 Learner = Literal["ridge", ClassifierKind]
 
 _SCORE_SPREAD = 1.5
-"""The root mean square of a training set's log odds. Set by judgement; it changes no call."""
+"""The root mean square of a training set's log odds. Arbitrary: it changes no call."""
 
 
 @dataclass(frozen=True)

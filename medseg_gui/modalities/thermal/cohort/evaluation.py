@@ -29,7 +29,7 @@ from medseg_gui.modalities.thermal.settings import CLASSIFIERS, STAGES, Settings
 FEWEST_SUBJECTS = 5
 """In each class."""
 _PAIRED_SHARE = 0.8
-"""Of each class's subjects. Set by judgement."""
+"""Of each class's subjects. Its origin is not recorded."""
 _LISTED_CLASSES = 6
 _NEGATIVE_WORDS = {"control", "controls", "healthy", "normal", "negative", "neg", "no", "false", "0", "well"}
 

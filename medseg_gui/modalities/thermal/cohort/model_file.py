@@ -22,7 +22,7 @@ from medseg_gui.modalities.thermal.settings import Stage
 
 STORE = Store("thermal model", "model", format=1, most_megabytes=64)
 
-# The limits of what a model accepts were all set by judgement. With them it declines none of the 224 public
+# The limits of what a model accepts have no recorded origin. With them it declines none of the 224 public
 # feet when they are held out.
 
 # Each trait, with how far it may always lie outside the training range. Only LBP depends on the last two.
