@@ -11,6 +11,9 @@ from PyInstaller.building.osx import BUNDLE
 from PyInstaller.utils.hooks import collect_submodules
 
 from medseg_gui import __version__
+from medseg_gui.core.progress import Progress
+from medseg_gui.networks.catalogue import NETWORKS
+from medseg_gui.networks.installing import install
 
 ROOT, WORK = Path(globals()["SPECPATH"]), Path(globals()["workpath"])
 sys.path.insert(0, str(ROOT / "desktop"))
@@ -66,11 +69,13 @@ def stripped(name, source):
     return str(target)
 
 
+WEIGHTS = [(str(install(network, Progress())), "medseg_gui/resources/networks") for network in NETWORKS]
+
 analysis = Analysis(
     [str(ROOT / "medseg_gui" / "__main__.py")],
     pathex=[str(ROOT)],
     hiddenimports=collect_submodules("medseg_gui"),
-    datas=[(str(ROOT / name), f"medseg_gui/{name}") for name in ("resources", "docs")],
+    datas=[(str(ROOT / name), f"medseg_gui/{name}") for name in ("resources", "docs")] + WEIGHTS,
     excludes=UNUSED_MODULES,
 )
 if sys.platform == "linux":

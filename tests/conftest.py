@@ -9,8 +9,10 @@ from hypothesis import settings
 
 from medseg_gui.cli import main
 from medseg_gui.modalities.cardiac.example.synthetic import Heart
+from medseg_gui.networks.catalogue import NETWORKS, networks_folder
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+NETWORKS_FOLDER = networks_folder()
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -44,16 +46,27 @@ def examples(tmp_path_factory):
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("MEDSEG_HOME", str(folder))
+    monkeypatch.delenv("MEDSEG_NETWORKS", raising=False)
     yield folder
     log = folder / "errors.log"
     assert not log.exists(), f"an unexpected error was logged:\n{log.read_text()}"
 
 
 @pytest.fixture
-def medseg(capfd):
+def networks(home, monkeypatch):
+    """The real networks, installed. Without this fixture a test has none."""
+    monkeypatch.setenv("MEDSEG_NETWORKS", str(NETWORKS_FOLDER))
+    if not all(network.is_installed for network in NETWORKS):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("run `medseg models install` first")
+
+
+@pytest.fixture
+def medseg(capfd, request):
     """Run the command with --json and return its result."""
 
     def run(*arguments):
+        if "--report" in arguments:
+            request.getfixturevalue("qapp")  # The command would start one that can have no windows.
         status = main([*map(str, arguments), "--json"])
         printed = capfd.readouterr()
         assert status == 0, printed.err

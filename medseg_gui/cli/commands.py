@@ -30,6 +30,10 @@ def run(arguments: list[str]) -> int:
     try:
         if modality:
             return _analyse(modality, arguments[1:], console)
+        if arguments[:1] == ["models"]:
+            from medseg_gui.cli.models import run_models  # No other command may load the downloader.
+
+            return run_models(arguments[1:])
         return _repeat(arguments[1:], console) if arguments[:1] == ["run"] else _open_window(arguments)
     except Exception as error:
         console.complain(str(error) if isinstance(error, UserError) else explain(error))

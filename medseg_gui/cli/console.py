@@ -23,8 +23,7 @@ class Console:
     """Wherever a message names one of these, its option is added."""
 
     def print_summary(self, title: str, summary: Summary) -> None:
-        _erase_progress()
-        print(title)
+        print_line(title)
         for metric in (*summary.metrics, *summary.agreement):
             print(f"  {metric.label}: {metric.text}")
         for notice in summary.notices:
@@ -38,6 +37,11 @@ class Console:
         for setting in self.settings:
             text = text.replace(setting.quoted, f"{setting.label} ({setting.option})")
         return text
+
+
+def print_line(text: str) -> None:
+    _erase_progress()
+    print(text)
 
 
 def print_json(values: Any) -> None:

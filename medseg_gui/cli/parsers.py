@@ -21,7 +21,8 @@ def window_parser(tabs: Sequence[str]) -> Parser:
     usage = f"""medseg [FILE…]                            open the window
        medseg TAB INPUT… [--out DIR] [options]   analyse without one; TAB is {", ".join(tabs)}
        medseg TAB --example [--out DIR]
-       medseg run WORKSPACE --out DIR            repeat a saved analysis"""
+       medseg run WORKSPACE --out DIR            repeat a saved analysis
+       medseg models install|list|remove         the pretrained networks"""
     parser = Parser("medseg", usage, epilog="medseg TAB --help lists a tab's options.")
     parser.add_argument(
         "files", nargs="*", type=Path, metavar="FILE", help="files, folders or a workspace to open"

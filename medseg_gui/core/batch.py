@@ -145,6 +145,7 @@ class Batch:
         hashes = [runner.modality.fingerprint(source.path), *map(fingerprint, inputs.settings.files())]
         options = runner.report_options(runner.label(source)), runner.options.letterhead
         parts = [__version__, hashes, runner.worked_on.get(source.path, hashes[0]), inputs, options]
+        parts.append(runner.modality.circumstances())
         return hashlib.sha256(msgspec.json.encode(parts, enc_hook=path_as_text)).hexdigest()
 
     def _condensed(self, source: Source, result: Any) -> Analysed[Any, Any, Any] | None:

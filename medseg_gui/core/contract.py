@@ -119,6 +119,8 @@ class Modality(Generic[SettingsT, AnnotationsT]):
     """The file setting that a dropped file is meant for, if any: gates, say."""
     listing: Callable[[Path], Listing | None] = lambda path: None
     """The table of sources that a path is, or that a folder holds."""
+    circumstances: Callable[[], object] = lambda: None
+    """What a result depends on beside its inputs, such as whether a network is installed."""
     migrations: Mapping[int, Migration] = field(default_factory=dict)
     """For a workspace format, the step that turns the JSON of this tab's study into the next format's."""
 

@@ -118,6 +118,12 @@ class Analyser(QObject, Generic[DataT, SettingsT, AnnotationsT, ResultT]):
         if not self._jobs.busy:
             self._loaded.close_dropped()
 
+    def analyse_again(self) -> None:
+        """Something beside the study and its files has changed, such as the installed networks."""
+        self._requested = None
+        self.watcher.generation += 1
+        self.refresh()
+
     def _reload(self, now: Stamps) -> None:
         dropped = [self._loaded.drop_if_changed(path, stamp) for path, stamp in now.items()]
         if any(dropped) or self.watcher.generation:

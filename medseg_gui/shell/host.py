@@ -16,6 +16,7 @@ from medseg_gui.core.report import Notice
 from medseg_gui.core.runner import Combined, Runner
 from medseg_gui.core.settings import settings_of
 from medseg_gui.core.study import AnnotationsT, SettingsT, Source, Study
+from medseg_gui.networks.catalogue import Network
 from medseg_gui.shell.analyser import Analyser
 from medseg_gui.shell.document import Document
 from medseg_gui.shell.exporter import Exporter
@@ -27,6 +28,7 @@ from medseg_gui.widgets.view import BuildReport, Value
 
 class TabHost(QObject, Generic[SettingsT, AnnotationsT, ResultT]):
     pointed = Signal(str)
+    network_wanted = Signal(object)
 
     def __init__(
         self,
@@ -190,6 +192,9 @@ class TabHost(QObject, Generic[SettingsT, AnnotationsT, ResultT]):
 
     def print_report(self) -> None:
         self.exporter.print_sample()
+
+    def install_network(self, network: Network) -> None:
+        self.network_wanted.emit(network)
 
     def choose_file(self, title: str, patterns: str) -> Path | None:
         return dialogs.file_to_open(self._tab, title, patterns)

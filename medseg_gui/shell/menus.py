@@ -60,7 +60,7 @@ def add_menus(bar: QMenuBar, actions: MenuActions, history: QUndoStack, preferen
     view.addSeparator()
     _add_themes(view, preferences)
 
-    add(bar.addMenu("&Help"), Menu.TAB_HELP, Menu.WINDOW_HELP, Menu.KEYS, Menu.ABOUT)
+    add(bar.addMenu("&Help"), Menu.TAB_HELP, Menu.WINDOW_HELP, Menu.KEYS, Menu.NETWORKS, Menu.ABOUT)
 
 
 def _refill(menu: QMenu, entries: Callable[[], Entries]) -> None:

@@ -43,7 +43,7 @@ class StatusBar(QStatusBar):
             self._bar.setValue(round(100 * job.fraction))
             self._doing.setText(
                 f"{job.title}: {job.message}…"
-                if job.writes and job.message
+                if job.message[:1].isdigit()
                 else f"{job.message or job.title}…"
             )
 

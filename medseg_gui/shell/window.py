@@ -19,6 +19,7 @@ from medseg_gui.modalities import MODALITIES
 from medseg_gui.shell.document import Document
 from medseg_gui.shell.help import show_about, show_keys, show_page
 from medseg_gui.shell.menus import Action, Entries, MenuActions, add_menus
+from medseg_gui.shell.networks import NetworkInstaller, NetworksDialog
 from medseg_gui.shell.preferences import Preferences
 from medseg_gui.shell.routing import Routes, route
 from medseg_gui.shell.saving import Saving
@@ -43,6 +44,7 @@ class MainWindow(TakesKeys, QMainWindow):
             NoticeBar(),
         )
         self.saving = Saving(self.document, self.jobs, self.notices, lambda: self.tab.modality.name, self)
+        self.networks = NetworkInstaller(self.jobs, self.notices, self)
         self.status = StatusBar(self.jobs)
         self.tab_bar, self._pages = QTabBar(drawBase=False, expanding=False), QStackedWidget()
         self.tab_bar.setObjectName("modalities")
@@ -50,6 +52,8 @@ class MainWindow(TakesKeys, QMainWindow):
         for tab in self.tabs.values():
             self.tab_bar.addTab(tab.modality.title)
             self._pages.addWidget(tab)
+            tab.host.network_wanted.connect(self.networks.install)
+            self.networks.changed.connect(tab.analyser.analyse_again)
             tab.open_requested.connect(self.choose_files)
             tab.host.pointed.connect(self.status.pointer.setText)
         self.export_button = button("Export report", lambda: self.tab.host.export_report(), primary=True)
@@ -192,6 +196,7 @@ class MainWindow(TakesKeys, QMainWindow):
             Menu.TAB_HELP: lambda: show_page(self, self.tab.modality.name),
             Menu.WINDOW_HELP: lambda: show_page(self, "window"),
             Menu.KEYS: lambda: show_keys(self),
+            Menu.NETWORKS: lambda: NetworksDialog(self.networks, self).show(),
             Menu.ABOUT: lambda: show_about(self),
         }
         tabs = [(tab.modality.title, partial(self.show_tab, name)) for name, tab in self.tabs.items()]

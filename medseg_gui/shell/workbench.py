@@ -79,6 +79,7 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
 
     def _show_data(self, data: DataT | None) -> None:
         self._automatic = {}
+        self._host.point_at("")
         self.answer.show_summary(Summary(()))
         self.view.show_data(data)
         for widget in filter(None, (self.view, self.view.side, self.view.controls)):

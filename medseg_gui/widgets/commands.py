@@ -66,6 +66,7 @@ class Menu:
     TAB_HELP = Command("This &tab", ("F1",))
     WINDOW_HELP = Command("The &window")
     KEYS = Command("&Keys")
+    NETWORKS = Command("Pretrained &networks…")
     ABOUT = Command("&About MedSeg")
 
 

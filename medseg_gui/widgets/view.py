@@ -11,6 +11,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice, Report, ReportOptions
 from medseg_gui.core.runner import Combined, Runner
 from medseg_gui.core.study import AnnotationsT, SettingsT, Source, Study
+from medseg_gui.networks.catalogue import Network
 from medseg_gui.widgets.commands import Keys
 
 Value = TypeVar("Value")
@@ -39,7 +40,7 @@ class Host(Protocol[SettingsT, AnnotationsT, ResultT]):
 
     @property
     def revision(self) -> object:
-        """Differs once the study, one of its files or the way of labelling has changed."""
+        """Differs once the study, one of its files, the networks or the way of labelling has changed."""
 
     def label(self, source: Source | None = None) -> str:
         """What a source, by default the current one, is called in reports."""
@@ -88,6 +89,9 @@ class Host(Protocol[SettingsT, AnnotationsT, ResultT]):
         """What Export report does."""
 
     def print_report(self) -> None: ...
+
+    def install_network(self, network: Network) -> None:
+        """Download it, and then analyse again."""
 
     def choose_file(self, title: str, patterns: str) -> Path | None: ...
 

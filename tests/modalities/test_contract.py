@@ -138,6 +138,16 @@ def test_nothing_heavy_is_imported_before_the_first_paint():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert not {"cv2", "scipy", "sklearn", "skimage", "pyqtgraph", "h5py", "joblib", "PIL", "flowio"} & set(
-        loaded
-    )
+    assert not {
+        "cv2",
+        "scipy",
+        "sklearn",
+        "skimage",
+        "pyqtgraph",
+        "h5py",
+        "joblib",
+        "PIL",
+        "flowio",
+        "onnx",
+        "urllib.request",
+    } & set(loaded)

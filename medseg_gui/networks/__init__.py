@@ -1,0 +1,1 @@
+"""Pretrained networks: installing, checking and running them. Every tab works without them."""
