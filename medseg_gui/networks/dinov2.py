@@ -7,7 +7,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.stages import file_stage
 from medseg_gui.networks.catalogue import DINO
-from medseg_gui.networks.graph import Compiled, Graph, Tensor, Weights, standardised
+from medseg_gui.networks.graph import Compiled, OnnxGraph, Tensor, Weights, standardised
 
 PATCH = 14
 WIDTH = 384
@@ -25,7 +25,7 @@ def describe(pictures: Array, progress: Progress) -> Array:
 
 @file_stage(keep=2)
 def _network(side: int, progress: Progress) -> Compiled:
-    graph, grid = Graph(Weights(DINO)), side // PATCH
+    graph, grid = OnnxGraph(Weights(DINO)), side // PATCH
     pictures = graph.input("pictures", ["pictures", 3, side, side])
     patches = graph.convolution(pictures, "embeddings.patch_embeddings.projection", PATCH)
     patches = graph.transpose(graph.reshape(patches, 0, WIDTH, -1), 0, 2, 1)
@@ -47,7 +47,7 @@ def _starting_tokens(weights: Weights, grid: int) -> Array:
     return np.vstack([first + weights["embeddings.cls_token"][0], places.reshape(-1, WIDTH)])
 
 
-def _layer(graph: Graph, x: Tensor, name: str) -> Tensor:
+def _layer(graph: OnnxGraph, x: Tensor, name: str) -> Tensor:
     normed = graph.norm(x, f"{name}.norm1")
     q, k, v = (
         graph.linear(normed, f"{name}.attention.attention.{part}") for part in ("query", "key", "value")

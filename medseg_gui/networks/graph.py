@@ -64,7 +64,7 @@ class Compiled:
             progress.check()
 
 
-class Graph:
+class OnnxGraph:
     """Each method adds a layer. Layers with weights take the prefix of their names in the weights' file."""
 
     def __init__(self, weights: Weights) -> None:

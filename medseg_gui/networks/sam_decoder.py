@@ -3,7 +3,7 @@
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.networks.graph import Compiled, Graph, Tensor, Weights
+from medseg_gui.networks.graph import Compiled, OnnxGraph, Tensor, Weights
 
 WIDTH = 256
 _HEADS, _MASKS = 8, 4
@@ -19,7 +19,7 @@ def place_codes(weights_matrix: Array, places: Array) -> Array:
 
 def build_decoder(weights: Weights, rows: int, columns: int) -> Compiled:
     """For features of this size. It gives each mask's log odds at four times it, and its predicted IoU."""
-    graph = Graph(weights)
+    graph = OnnxGraph(weights)
     embedding = graph.input("sixteenth", [1, rows, columns, WIDTH])
     eighth = graph.input("eighth", [1, 2 * rows, 2 * columns, WIDTH // 4])
     quarter = graph.input("quarter", [1, 4 * rows, 4 * columns, WIDTH // 8])
@@ -42,7 +42,7 @@ def build_decoder(weights: Weights, rows: int, columns: int) -> Compiled:
     return graph.compile(graph.reshape(masks, _MASKS, 4 * rows, 4 * columns), graph.reshape(quality, _MASKS))
 
 
-def _earlier_mask(graph: Graph, rows: int, columns: int) -> Tensor:
+def _earlier_mask(graph: OnnxGraph, rows: int, columns: int) -> Tensor:
     name, x = "prompt_encoder.mask_embed", graph.input("earlier", [1, 1, 4 * rows, 4 * columns])
     for step in (1, 2):
         x = graph.transpose(graph.convolution(x, f"{name}.conv{step}", 2), 0, 2, 3, 1)
@@ -52,7 +52,7 @@ def _earlier_mask(graph: Graph, rows: int, columns: int) -> Tensor:
     return graph.add(graph.op("Mul", graph.add(x, -nothing), graph.input("has_earlier", [1])), nothing)
 
 
-def _transformer(graph: Graph, prompts: Tensor, picture: Tensor, places: Array) -> tuple[Tensor, Tensor]:
+def _transformer(graph: OnnxGraph, prompts: Tensor, picture: Tensor, places: Array) -> tuple[Tensor, Tensor]:
     def attend(name: str, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         width = len(graph.weights[f"{name}.q_proj.bias"])
         q, k, v = (
@@ -88,7 +88,7 @@ def _transformer(graph: Graph, prompts: Tensor, picture: Tensor, places: Array) 
     return updated(tokens, seen, f"{root}.layer_norm_final_attn"), picture
 
 
-def _doubled(graph: Graph, x: Tensor, name: str, rows: int, columns: int) -> Tensor:
+def _doubled(graph: OnnxGraph, x: Tensor, name: str, rows: int, columns: int) -> Tensor:
     """A transposed convolution of stride 2, as the product that it is."""
     kernel = graph.weights[f"{name}.weight"]
     x = graph.op("MatMul", x, kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1))
@@ -96,7 +96,7 @@ def _doubled(graph: Graph, x: Tensor, name: str, rows: int, columns: int) -> Ten
     return graph.add(graph.reshape(x, 1, 2 * rows, 2 * columns, -1), graph.weights[f"{name}.bias"])
 
 
-def _head(graph: Graph, tokens: Tensor, place: int, name: str) -> Tensor:
+def _head(graph: OnnxGraph, tokens: Tensor, place: int, name: str) -> Tensor:
     x = graph.op("Gather", tokens, np.array(place), axis=1)
     for layer in ("proj_in", "layers.0"):
         x = graph.op("Relu", graph.linear(x, f"{_DECODER}.{name}.{layer}"))

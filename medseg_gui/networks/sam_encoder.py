@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.networks.graph import Compiled, Graph, Tensor, Weights
+from medseg_gui.networks.graph import Compiled, OnnxGraph, Tensor, Weights
 
 _STAGES = ((1, 96, 1, 8), (2, 192, 2, 4), (7, 384, 4, 14), (2, 768, 8, 7))
 """Each one's blocks, width, heads and the side of its windows."""
@@ -16,7 +16,7 @@ Size = tuple[int, int]
 
 def build_encoder(weights: Weights, height: int, width: int) -> Compiled:
     """From a picture to features at a sixteenth, an eighth and a quarter of its size, channels last."""
-    graph, size = Graph(weights), (height // 4, width // 4)
+    graph, size = OnnxGraph(weights), (height // 4, width // 4)
     x = graph.convolution(
         graph.input("picture", [1, 3, height, width]), f"{_BACKBONE}.patch_embed.projection", 4, 3
     )
@@ -48,7 +48,7 @@ def _positions(weights: Weights, size: Size) -> Array:
     return np.asarray(overall + np.tile(in_window, (size[0] // len(in_window), size[1] // len(in_window), 1)))
 
 
-def _lateral(graph: Graph, x: Tensor, first: str, second: str) -> Tensor:
+def _lateral(graph: OnnxGraph, x: Tensor, first: str, second: str) -> Tensor:
     """Two linear layers as one, which spares a wide array at the largest size."""
     inner, outer = (graph.weights[f"{name}.weight"][:, :, 0, 0] for name in (first, second))
     bias = outer @ graph.weights[f"{first}.bias"] + graph.weights[f"{second}.bias"]
@@ -56,7 +56,7 @@ def _lateral(graph: Graph, x: Tensor, first: str, second: str) -> Tensor:
 
 
 def _block(
-    graph: Graph, x: Tensor, name: str, size: Size, channels: int, heads: int, side: int, halves: bool
+    graph: OnnxGraph, x: Tensor, name: str, size: Size, channels: int, heads: int, side: int, halves: bool
 ) -> Tensor:
     normed, window = graph.norm(x, f"{name}.layer_norm1"), (side, side) if side else size
     counts = -(-size[0] // window[0]), -(-size[1] // window[1])
@@ -87,7 +87,7 @@ def _block(
     return graph.add(x, graph.linear(hidden, f"{name}.mlp.proj_out"))
 
 
-def _pooled(graph: Graph, x: Tensor, size: Size) -> Tensor:
+def _pooled(graph: OnnxGraph, x: Tensor, size: Size) -> Tensor:
     """The largest of each two by two."""
     corners = [
         graph.op("Slice", x, [row, column], size, [1, 2], [2, 2]) for row in (0, 1) for column in (0, 1)

@@ -17,7 +17,7 @@ from medseg_gui.modalities.images.image import Image, Spacing, shrunk
 from medseg_gui.modalities.images.measures import Measures, measure
 from medseg_gui.modalities.images.objects import patches
 from medseg_gui.modalities.images.objects.patches import Patch
-from medseg_gui.modalities.images.objects.picking import Selection, apply_stroke, pixels_under
+from medseg_gui.modalities.images.objects.picking import LeafSelection, apply_stroke, pixels_under
 from medseg_gui.modalities.images.settings import Annotations, Method, ScaleLine, Settings, Stroke
 from medseg_gui.modalities.images.training.model_file import SegmentationModel, load_model
 
@@ -119,10 +119,10 @@ def _segmentation(
 
 
 @stage
-def _selection(image: Image, found: Segmentation, strokes: tuple[Stroke, ...]) -> Selection:
+def _selection(image: Image, found: Segmentation, strokes: tuple[Stroke, ...]) -> LeafSelection:
     tree = found.coarse
     if not strokes:
-        return Selection.empty(tree)
+        return LeafSelection.empty(tree)
     last, shape = strokes[-1], tree.leaves.shape
     pixels = pixels_under(np.array(last.points) * np.divide(shape, image.shape)[::-1], shape)
     count = None if last.threshold is None else tree.count_at(last.threshold)

@@ -21,14 +21,14 @@ _RIM_PENALTY, _MILD_RIM_PENALTY = 3, 0.5  # For each side's length that runs alo
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class LeafSelection:
     inside: Array
     """For each leaf, whether the object has it."""
     marks: Array
     """For each leaf, 1 where the user marked it as inside, −1 as outside, or else 0."""
 
     @classmethod
-    def empty(cls, tree: MergeTree) -> "Selection":
+    def empty(cls, tree: MergeTree) -> "LeafSelection":
         return cls(np.zeros(len(tree), bool), np.zeros(len(tree), np.int8))
 
 
@@ -41,8 +41,8 @@ def pixels_under(points: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
 
 
 def apply_stroke(
-    tree: MergeTree, before: Selection, pixels: tuple[Array, Array], add: bool, count: int | None
-) -> Selection:
+    tree: MergeTree, before: LeafSelection, pixels: tuple[Array, Array], add: bool, count: int | None
+) -> LeafSelection:
     """Add or remove what a stroke touches: regions of the cut into `count`, or else distinct structures."""
     touched, inside, marks = tree.leaves[pixels], before.inside.copy(), before.marks.copy()
     marks[touched] = 1 if add else -1
@@ -50,7 +50,7 @@ def apply_stroke(
         regions = tree.cut(count)
         taken = np.isin(regions, regions[touched])
         inside[taken], marks[taken & (marks != (1 if add else -1))] = add, 0
-        return Selection(inside, marks)
+        return LeafSelection(inside, marks)
     changeable = (inside != add).view(np.uint8).take(tree.leaves)
     depth = cv2.distanceTransform(changeable, cv2.DIST_L2, 3).clip(1, max(changeable.shape))
     if not add and len(touched) and _is_central(changeable, depth, pixels):
@@ -66,7 +66,7 @@ def apply_stroke(
         inside |= _scraps(tree, ~inside, (marks < 0) | (tree.rims > 0), _PINHOLE * tree.areas[inside].sum())
     else:
         inside &= ~_scraps(tree, inside, marks > 0, tree.areas[before.inside & ~inside].sum() / 2)
-    return Selection(inside, marks)
+    return LeafSelection(inside, marks)
 
 
 def _scraps(tree: MergeTree, among: Array, spared: Array, limit: float) -> Array:
