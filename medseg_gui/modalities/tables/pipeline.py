@@ -40,9 +40,7 @@ def analyse(book: Workbook, settings: Settings, annotations: Annotations, progre
     sheet = read_sheet(book, settings, annotations.kinds, progress.part(0, 0.5))
     focus = sheet.named(settings.column)
     if settings.column is not None and focus is None:
-        raise UserError(
-            f"no column is named {settings.column}. Clear Only this column (--column).", book.path
-        )
+        raise UserError(f"no column is named {settings.column}. Clear “Only this column”.", book.path)
     screened, published = screen(sheet, progress.part(0.5, 0.8)), settings.method == "published"
     passed = np.isfinite(screened.q) if published else screened.q <= settings.false_discoveries / 100
     selected = rows_inside(sheet, annotations.lasso) if annotations.lasso else None

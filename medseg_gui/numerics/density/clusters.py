@@ -7,12 +7,10 @@ from itertools import combinations
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.numerics.density import constants
 from medseg_gui.numerics.density.kernel import estimate
 from medseg_gui.numerics.density.model import BINS, CepelModel, Projection, mean, projected
 from medseg_gui.numerics.density.robust import even_grid
-
-_MOST_CENTRES = 8
-_VALLEY = 0.55  # Between two modes, or two groups, the density falls below this share of the lower one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +25,10 @@ def modes(values: Array) -> Array:
     heights = estimate(values, bins=BINS)(grid)
     found: list[int] = []
     for place in np.argsort(-heights, kind="stable").tolist():
-        if heights[place] < 0.1 * heights.max():
+        if heights[place] < constants.LEAST_MODE * heights.max():
             break
         spans = (heights[min(place, other) : max(place, other) + 1] for other in found)
-        if all(span.min() < _VALLEY * heights[place] for span in spans):
+        if all(span.min() < constants.VALLEY * heights[place] for span in spans):
             found.append(place)
     return np.asarray(grid[found])
 
@@ -50,7 +48,7 @@ def radial(centre: Array) -> Projection:
     return project
 
 
-def radial_clusters(points: Array, threshold: float = 0.02, each_mode: int = 1) -> Clusters:
+def radial_clusters(points: Array, threshold: float = constants.CENTRE_GAIN, each_mode: int = 1) -> Clusters:
     """As published. The points nearest each axis's maxima are candidate centres, and their radial
     densities join a mean, best first, while the likelihood rises by more than `threshold`.
     """
@@ -63,7 +61,7 @@ def radial_clusters(points: Array, threshold: float = 0.02, each_mode: int = 1) 
     candidates = {index: projected(points, radial(points[index])) for index in sorted(nearest)}
     chosen: list[int] = []
     total, likelihood = np.full(len(points), -np.inf), -np.inf
-    while len(chosen) < min(_MOST_CENTRES, len(candidates)):
+    while len(chosen) < min(constants.MOST_CENTRES, len(candidates)):
         sums = {i: np.logaddexp(total, model.left_out) for i, model in candidates.items() if i not in chosen}
         best = max(sums, key=lambda index: sums[index].mean())
         improved = sums[best].mean() - math.log(len(chosen) + 1)
@@ -80,14 +78,13 @@ def separate_groups(points: Array) -> Array:
     The published centres are only rough, so each moves to the middle of its own points, and those with no
     valley between them merge.
     """
-    centres = radial_clusters(points[:: len(points) // 1000 + 1], -0.05, each_mode=2).centres
+    some = points[:: len(points) // constants.CENTRE_ROWS + 1]
+    centres = radial_clusters(some, constants.CANDIDATE_GAIN, each_mode=2).centres
     while len(centres) > 1:
-        for _ in range(5):
-            labels = nearest_centre(points, centres)
-            centres = np.array([points[labels == label].mean(axis=0) for label in np.unique(labels)])
+        centres = k_means(points, centres, constants.SETTLING_STEPS)
         labels = nearest_centre(points, centres)
         sizes = np.bincount(labels, minlength=len(centres))
-        if sizes.min() < max(8, 0.03 * len(points)):
+        if sizes.min() < max(constants.LEAST_CLUSTER_ROWS, constants.LEAST_CLUSTER_SHARE * len(points)):
             centres = np.delete(centres, sizes.argmin(), axis=0)
             continue
         valleys = {
@@ -95,12 +92,23 @@ def separate_groups(points: Array) -> Array:
             for a, b in combinations(range(len(centres)), 2)
             if nearest_centre((centres[a] + centres[b])[None] / 2, centres)[0] in (a, b)
         }
-        if not valleys or max(valleys.values()) < _VALLEY:
+        if not valleys or max(valleys.values()) < constants.VALLEY:
             break
         pair = list(max(valleys, key=lambda pair: valleys[pair]))
         merged = np.average(centres[pair], axis=0, weights=sizes[pair])
         centres = np.vstack([np.delete(centres, pair, axis=0), merged])
     return np.asarray(centres[np.argsort(centres[:, 0])])
+
+
+def k_means(points: Array, centres: Array, steps: int) -> Array:
+    """Lloyd's steps from these centres. One that loses all its points is dropped.
+
+    scikit-learn takes 0.8 s to import, which is longer than a whole table takes without it.
+    """
+    for _ in range(steps):
+        labels = nearest_centre(points, centres)
+        centres = np.array([points[labels == label].mean(axis=0) for label in np.unique(labels)])
+    return centres
 
 
 def nearest_centre(points: Array, centres: Array) -> Array:
@@ -111,6 +119,6 @@ def _valley(points: Array, start: Array, end: Array) -> float:
     """The least density on the way from one centre to another, over that at the lower end."""
     along = (points - start) @ (end - start) / ((end - start) ** 2).sum()
     # Few points in many dimensions can always be parted somehow, so they are smoothed more.
-    bandwidth = 0.04 + 0.3 * (len(start) / len(points)) ** 0.5
+    bandwidth = constants.VALLEY_BANDWIDTH + constants.SPARSE_BANDWIDTH * (len(start) / len(points)) ** 0.5
     heights = estimate(along, (-1, 2), 64, bandwidth)(np.linspace(0, 1, 21))
     return float(heights.min() / min(heights[:5].max(), heights[-5:].max()))

@@ -3,10 +3,9 @@
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.numerics.density.constants import LEAST_GROUP
 from medseg_gui.numerics.density.decompositions import Decomposition, curved, gain, linear, marginal
 from medseg_gui.numerics.density.model import CepelModel, axis, condition, product, projected
-
-LEAST_GROUP = 5
 
 
 def number_by_category(points: Array) -> list[Decomposition]:

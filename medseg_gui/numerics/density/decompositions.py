@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.numerics.density import clusters
+from medseg_gui.numerics.density import clusters, constants
 from medseg_gui.numerics.density.model import CepelModel, axis, mean, product, projected
 from medseg_gui.numerics.density.robust import even_grid, fit_curve, quantiles, regress, standardiser, tamed
 
@@ -35,14 +35,15 @@ def gain(model: CepelModel, independent: CepelModel, parameters: float) -> float
 def choose(candidates: Sequence[Decomposition], rows: int) -> Decomposition:
     """The likeliest, except that an earlier and so simpler one wins if it is as good but for chance."""
     best = max(candidate.gain for candidate in candidates)
-    tolerance = max(0, min(0.3 * best, 0.02 + 0.04 * best + 3 / rows))
+    chance = constants.TIE_NATS + constants.TIE_SHARE * best + constants.TIE_NATS_IN_ALL / rows
+    tolerance = max(0, min(constants.WIDEST_TIE_SHARE * best, chance))
     return next(candidate for candidate in candidates if candidate.gain >= best - tolerance)
 
 
 def marginal(points: Array, index: int) -> CepelModel:
     """One column alone. It may use logarithms too, or a model that does would gain by that alone."""
     plain = projected(points, axis(index))
-    if not 0 < 5 * points[:, index].min() < points[:, index].max():
+    if not 0 < constants.LOG_DENSITY_RATIO * points[:, index].min() < points[:, index].max():
         return plain
     logged = projected(points, lambda p: (np.log(p[:, index]), -np.log(p[:, index])))
     return max(plain, logged, key=lambda model: model.likelihood)
@@ -61,7 +62,7 @@ def two_numbers(points: Array) -> list[Decomposition]:
     found = [Decomposition("independent", 0, independent), *filter(None, [groups(points, independent)])]
     found += [*both_ways(linear), eigenvector(points, independent)]
     # Over a narrow range a logarithm is as good as straight.
-    positive = (points.min(axis=0) > 0) & (points.max(axis=0) > 1.5 * points.min(axis=0))
+    positive = (points.min(axis=0) > 0) & (points.max(axis=0) > constants.LOG_LINE_RATIO * points.min(axis=0))
     for log_x, log_y in ((True, True), (False, True), (True, False)):
         if positive[0] >= log_x and positive[1] >= log_y:
             found += both_ways(linear, log_x, log_y)
@@ -113,8 +114,8 @@ def radial(points: Array, independent: CepelModel) -> Decomposition:
     standard = (tamed(points) - centre) / spread
     fitted = regress(np.c_[2 * standard, np.ones(len(points))], (standard**2).sum(axis=1))[:2]
     inner, middle = quantiles(np.hypot(*(standard - fitted).T), (0.1, 0.5))
-    is_ring = inner > 0.6 * middle and np.hypot(*fitted) < middle
-    origin = centre + fitted * spread * is_ring
+    is_ring = inner > constants.RING_HOLE * middle and np.hypot(*fitted) < middle
+    origin = centre + fitted * spread if is_ring else centre
 
     def distance(p: Array) -> tuple[Array, Array]:
         radius = np.hypot(*((p - origin) / spread).T) + 1e-9
@@ -133,9 +134,12 @@ def radial(points: Array, independent: CepelModel) -> Decomposition:
 def curved(points: Array, along: CepelModel, independent: CepelModel) -> Decomposition:
     """p(x) p((y − f(x)) / s(x)) / s(x), for a spline f and a spread s that may vary."""
     x, y = points.T
-    knots = int(np.clip(len(x) ** (1 / 3) - 1, 3, 12))
+    knots = int(np.clip(len(x) ** (1 / 3) - 1, *constants.KNOTS))
     curve = fit_curve(x, y, knots)
-    order, parts = np.argsort(x), int(np.clip(len(x) // 40, 1, 7))
+    order, parts = (
+        np.argsort(x),
+        int(np.clip(len(x) // constants.ROWS_FOR_A_SPREAD, 1, constants.MOST_SPREADS)),
+    )
     misses = tamed(np.abs(y - curve(x))[order])
     places = [part[len(part) // 2] for part in np.array_split(x[order], parts)]
     spreads = [part.mean() + 1e-150 for part in np.array_split(misses, parts)]
@@ -146,8 +150,8 @@ def curved(points: Array, along: CepelModel, independent: CepelModel) -> Decompo
 
     model = product([along, projected(points, residual)])
     grid = even_grid(x, 0.01)
-    flat = np.ptp(curve(quantiles(x, np.linspace(0.1, 0.9, 9)))) < 0.6 * misses.mean()
-    form = "spread" if flat and max(spreads) > 1.5 * min(spreads) else ""
+    flat = np.ptp(curve(quantiles(x, np.linspace(0.1, 0.9, 9)))) < constants.FLAT_CURVE * misses.mean()
+    form = "spread" if flat and max(spreads) > constants.VARYING_SPREAD * min(spreads) else ""
     guides = [np.c_[grid, curve(grid)]]
     return Decomposition("curved", gain(model, independent, 1.5 * knots + parts), model, form, guides=guides)
 

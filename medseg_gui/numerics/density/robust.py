@@ -5,10 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.numerics.density.constants import FAR_SPANS, MOST_SKEW, SKEW_POWER, WILD_RESIDUAL
 
 
 def quantiles(values: Array, shares: Array | tuple[float, ...]) -> Array:
-    """The nearest order statistics along the first axis: many times quicker than `np.quantile`."""
+    """The nearest order statistics along the first axis: many times quicker than `np.quantile`.
+
+    For fits only: a median that is shown must be the usual one.
+    """
     places = np.rint(np.asarray(shares) * (len(values) - 1)).astype(int)
     return np.asarray(np.sort(values, axis=0)[places])
 
@@ -31,9 +35,11 @@ def usual_range(values: Array) -> tuple[float, float]:
     if low == high:
         others = values[values != low]
         low, high = quantiles(np.r_[others, np.full(len(others) // 4 + 1, low)], (0.1, 0.9))
-    reach = 4 * (high - low)
+    reach = FAR_SPANS * (high - low)
     # A skewed measurement has a long upper tail by nature.
-    return low - reach, max(high + reach, high * min(high / low, 30) ** 1.5 if low > 0 else high)
+    return low - reach, max(
+        high + reach, high * min(high / low, MOST_SKEW) ** SKEW_POWER if low > 0 else high
+    )
 
 
 def standardiser(points: Array) -> tuple[Array, Array]:
@@ -51,7 +57,7 @@ def regress(design: Array, target: Array) -> Array:
         coefficients: Array = np.linalg.solve(normal + 1e-12 * np.eye(len(normal)), weighted @ target)
         if remaining:
             misses = np.abs(target - design @ coefficients)
-            weighted = design.T / (1 + (misses / (3 * misses.mean() + 1e-150)) ** 2)
+            weighted = design.T / (1 + (misses / (WILD_RESIDUAL * misses.mean() + 1e-150)) ** 2)
     return coefficients
 
 

@@ -49,7 +49,7 @@ def test_lassoed_points_light_up_everywhere_and_are_exported(
     monkeypatch.setattr(dialogs, "file_to_save", lambda *_: tmp_path / "rows.csv")
     driving.press(window, "Export rows…")
     driving.export(window, tmp_path / "window")
-    with (tmp_path / "rows.csv").open(encoding="utf-8") as stream:
+    with (tmp_path / "rows.csv").open(encoding="utf-8-sig") as stream:
         rows = list(csv.DictReader(stream))
     assert min(float(row["Marker B"]) for row in rows) > 19.5 and "Patient ID" not in rows[0]
     workspace.save(window.document.snapshot("table"), tmp_path / "work.medseg")

@@ -52,7 +52,10 @@ def p_values(scores: Scores, tested: Array, by_block: bool, progress: Progress) 
 
 
 def q_values(p: Array) -> Array:
-    """The least false-discovery rate at which each test counts (Benjamini and Hochberg 1995)."""
+    """The least false-discovery rate at which each test counts (Benjamini and Hochberg 1995).
+
+    SciPy's is in `scipy.stats`, whose import (0.45 s) would double the time of the command.
+    """
     order = np.argsort(p)
     q = np.empty(len(p))
     q[order] = np.minimum.accumulate((p[order] * len(p) / np.arange(1, len(p) + 1))[::-1])[::-1]

@@ -59,9 +59,9 @@ class Rows(Sequence[Any]):
         return [row + 1, *(cells[place] for place in self._places)]
 
     def write(self, path: Path) -> None:
-        write_csv(path, self.names, self._with_numbers())
+        write_csv(path, self.names, self.with_numbers())
 
-    def _with_numbers(self) -> Iterator[list[Any]]:
+    def with_numbers(self) -> Iterator[list[Any]]:
         """Numbers go out with decimal points, and in full."""
         marks = dict(zip(self._sheet.places, (column.decimal for column in self._sheet.columns), strict=True))
         for number, *cells in self:

@@ -180,7 +180,7 @@ def _decimal_mark(name: str, probe: list[str], habits: Habits) -> tuple[str, str
     value, _ = numbers.parse_number(example, mark) or (0, 0)
     return (
         mark,
-        f"In {name}, “{example}” was read as {value:g}. If that is wrong, set Decimal mark (--decimal).",
+        f"In {name}, “{example}” was read as {value:g}. If that is wrong, set “Decimal mark”.",
     )
 
 
@@ -194,7 +194,7 @@ def _as_moments(
         kind, values = "date", read.days
         if read.ambiguous:
             order = "day" if read.day_first else "month"
-            doubt = f"The dates in {name} were read {order} first. If that is wrong, set Dates (--dates)."
+            doubt = f"The dates in {name} were read {order} first. If that is wrong, set “Dates”."
     elif np.isfinite([dates.parse_time(cell) for cell in probe]).mean() >= 0.8:
         codes, spellings = _factorise(cells)
         kind, values = "time", np.array([dates.parse_time(cell) for cell in spellings])[codes]

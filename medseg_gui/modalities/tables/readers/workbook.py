@@ -65,7 +65,7 @@ def _read(book: Workbook, settings: Settings, kinds: dict[str, Kind], progress: 
     layout = find_layout(grid, settings.header_row, settings.keep_foot)
     if not len(layout.rows):
         raise UserError(
-            "there are no rows of data under the header. If it has none, set Header row (--header-row) to 0.",
+            "there are no rows of data under the header. If it has none, set “Header row” to 0.",
             book.path,
         )
     if grid.filled.max() > MAX_COLUMNS:

@@ -23,7 +23,8 @@ from medseg_gui.core.figure import (
 from medseg_gui.modalities.tables.published import Finding, sample_rows
 from medseg_gui.modalities.tables.readers.columns import Column
 from medseg_gui.modalities.tables.report.axis_scales import AxisScale
-from medseg_gui.numerics.density.conditional import LEAST_GROUP, cross_table
+from medseg_gui.numerics.density.conditional import cross_table
+from medseg_gui.numerics.density.constants import LEAST_GROUP
 from medseg_gui.numerics.density.decompositions import Decomposition
 from medseg_gui.numerics.density.kernel import estimate, recording_step
 

@@ -82,14 +82,12 @@ def report(book: Workbook, result: Result, options: ReportOptions) -> Report:
         (rank, "; ".join(column.name for column in finding.columns), *(entry[key] for key in keys))
         for rank, (finding, entry) in enumerate(zip(result.findings, findings, strict=True), 1)
     ]
-    files = {
-        "findings.csv": Table("", ("rank", "columns", *keys), listed).write,
-        "quality.csv": quality.write,
-    }
+    tables = {"findings": Table("", ("rank", "columns", *keys), listed), "quality": quality}
     if result.selected is not None:
-        files["selected_rows.csv"] = Rows(sheet, result.selected, options.identifiers).write
+        rows = Rows(sheet, result.selected, options.identifiers)
+        tables["selected_rows"] = Table("", rows.names, list(rows.with_numbers()))
     blocks = _blocks(result, quality) if options.illustrated else []
-    return Report("Table", summarise(result), blocks, values, files)
+    return Report("Table", summarise(result), blocks, values, tables=tables)
 
 
 def _blocks(result: Result, quality: Table) -> list[Block]:
@@ -128,7 +126,9 @@ def _notices(result: Result) -> list[Notice]:
         )
     if sheet.layout.foot_rows:
         foot = counted(sheet.layout.foot_rows, "row")
-        notices.append(Notice(f"Taken for totals or notes: {foot} at the foot. If data, set Keep foot rows."))
+        notices.append(
+            Notice(f"Taken for totals or notes: {foot} at the foot. If data, set “Keep foot rows”.")
+        )
     totals: Counter[str] = Counter()
     for note in (note for column in sheet.columns for note in column.notes):
         totals[note.topic] += note.count

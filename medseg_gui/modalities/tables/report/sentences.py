@@ -6,7 +6,8 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.published import Finding
 from medseg_gui.modalities.tables.readers.columns import Column
 from medseg_gui.modalities.tables.readers.dates import date_text
-from medseg_gui.numerics.density.conditional import LEAST_GROUP, cross_table
+from medseg_gui.numerics.density.conditional import cross_table
+from medseg_gui.numerics.density.constants import LEAST_GROUP
 from medseg_gui.numerics.density.robust import quantiles, tamed
 
 
