@@ -17,6 +17,7 @@ from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.pipeline import analyse
 from medseg_gui.modalities.cardiac.published import sliding_window
 from medseg_gui.modalities.cardiac.readers import load
+from medseg_gui.modalities.cardiac.recording import Recording
 from medseg_gui.modalities.cardiac.settings import Annotations, MaskSettings, Settings
 from tests import driving
 
@@ -90,8 +91,8 @@ def _in_window(shown, name, path, method):
 
 def _against_svc(frames):
     settings = MaskSettings(method="published", filter_threshold=0)
-    ours = seconds(lambda: masks_of(Movie(Path(), frames), settings, (), Progress()))
-    movie = Movie(Path(), frames)
+    ours = seconds(lambda: masks_of(Movie(frames), settings, (), Progress()))
+    movie = Movie(frames)
     masks = masks_of(movie, settings, (), Progress())
     traces, labels = (
         sliding_window.traces_of(movie, True, Progress()).sampled,
@@ -116,7 +117,7 @@ def accuracy(folder):
         for seed in SEEDS:
             shape = ((100, 100), (80, 120), (128, 96))[seed % 3]
             heart = replace(case, seed=seed, bits=(8, 12, 16)[seed // 2 % 3], shape=shape, frames=512)
-            movie = Movie(Path(), heart.movie())
+            movie = Movie(heart.movie())
             truth = [heart.mask(frame) for frame in range(heart.frames)]
             for method, dices in scores.items():
                 masks = masks_of(movie, MaskSettings(method=method), (), Progress())
@@ -141,7 +142,7 @@ def accuracy(folder):
 
 
 def _map_errors(heart):
-    maps = analyse(Movie(Path(), heart.movie()), Settings(), Annotations(), Progress()).maps
+    maps = analyse(Recording(Path(), [heart.movie()]), Settings(), Annotations(), Progress()).maps
     true = heart.activation() - heart.activation()[heart.mask()].min()
     inside = heart.mask() & np.isfinite(maps.duration)
     return np.abs([(maps.activation - true)[inside], (maps.duration - heart.apd80())[inside]])

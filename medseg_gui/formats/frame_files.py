@@ -15,8 +15,6 @@ from medseg_gui.formats.sniff import PICTURE_SUFFIXES, names_in, numbered_frames
 
 MAX_FRAME_BYTES = 256 * 2**20
 
-# OpenCV would print its own complaints beside our one clear line.
-
 
 def decode_picture(content: bytes, path: Path) -> Array:
     """(height, width), or (height, width, 3) in RGB order, at the file's own bit depth."""
@@ -53,7 +51,9 @@ class FrameFiles:
         return [int(re.findall(r"\d+", PurePosixPath(name).stem)[-1]) for name in self.names]
 
     def read(self, index: int) -> Array:
-        name = self.names[index]
+        return self.read_named(self.names[index])
+
+    def read_named(self, name: str) -> Array:
         file = self.path / name
         size = self._archive.getinfo(name).file_size if self._archive else file.stat().st_size
         if size > MAX_FRAME_BYTES:

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.errors import UserError, reading
+from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats.frame_files import decode_picture
 from medseg_gui.formats.grid import read_grids
 from medseg_gui.formats.layout import find_layout, number_matrix
 from medseg_gui.formats.sniff import kind_of
+from medseg_gui.formats.stored_frames import open_npy
 from medseg_gui.formats.tiff import read_pages
 
 _MAX_BYTES = 4 * 2**30
@@ -44,8 +45,9 @@ def _read_values(path: Path) -> Array:
     if kind == "tiff":
         return read_pages(path, _MAX_BYTES, Progress())
     if kind == "npy":
-        with reading(path, "NumPy file"):
-            return np.asarray(np.load(path, mmap_mode="r"))
+        if path.stat().st_size > _MAX_BYTES:
+            raise UserError(f"a mask may take at most {_MAX_BYTES // 2**30} GB.", path)
+        return open_npy(path)[:]
     if path.stat().st_size > _MAX_TEXT_BYTES:
         raise UserError(f"a mask in this form may take at most {_MAX_TEXT_BYTES // 2**20} MB.", path)
     if kind in ("png", "jpeg", "bmp"):

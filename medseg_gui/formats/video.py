@@ -28,6 +28,15 @@ def open_capture(path: Path, threads: int = 0) -> cv2.VideoCapture:
     return capture
 
 
+def pixel_format(capture: cv2.VideoCapture) -> tuple[bool, int]:
+    """Whether a video is grey, and the bits of each value, from FFmpeg's four-byte tag for its pixels."""
+    tag = (int(capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT)) % 2**32).to_bytes(4, "little")
+    for ordered in (tag, tag[::-1]):  # A big-endian format has its tag reversed.
+        if ordered[:2] in (b"Y1", b"Y3", b"Y4", b"G3", b"G4") and ordered[3] <= 16:
+            return ordered[:2] == b"Y1", ordered[3]
+    return tag in (b"Y800", b"GREY"), 8
+
+
 def frames_of(capture: cv2.VideoCapture) -> Iterator[Array]:
     """Every remaining frame, in OpenCV's BGR order."""
     while (decoded := capture.read())[0]:

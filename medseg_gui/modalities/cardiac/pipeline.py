@@ -15,6 +15,7 @@ from medseg_gui.modalities.cardiac.masks import Masks, masks_of
 from medseg_gui.modalities.cardiac.measures.maps import Maps, maps_of
 from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.published.comparison import Row, compare_methods
+from medseg_gui.modalities.cardiac.recording import Recording
 from medseg_gui.modalities.cardiac.settings import Annotations, MaskSettings, Settings
 
 
@@ -45,6 +46,7 @@ class Reference:
 class Result:
     """A partial result lacks the later fields."""
 
+    recording: Recording
     movie: Movie
     settings: Settings
     masks: Masks
@@ -55,7 +57,8 @@ class Result:
 
     @property
     def fps(self) -> float | None:
-        return self.settings.fps or self.movie.fps
+        rate = self.settings.fps or self.recording.fps
+        return rate / 2 if rate and self.recording.takes_turns else rate
 
     @property
     def time_unit(self) -> str:
@@ -67,18 +70,18 @@ class Result:
         return 1000 / self.fps if self.fps else 1.0
 
 
-def analyse(recording: Movie, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
-    movie = recording.camera(settings.camera)
+def analyse(recording: Recording, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
+    movie = movie_of(recording, max(settings.channel, settings.camera))
     given = _file_masks(movie, settings.reference) if settings.reference else {}
     given = {**given, **_drawn_masks(movie, annotations.regions)}
     shaping = masks_key(settings, annotations)
 
     def show_first(masks: Masks) -> None:
-        progress.partial(lambda: Result(movie, settings, masks))
+        progress.partial(lambda: Result(recording, movie, settings, masks))
 
     watched = replace(progress.part(0, 0.6), on_partial=progress.on_partial and show_first)
     masks = masks_of(movie, *shaping, watched)
-    result = Result(movie, settings, masks, _reference(masks, given, progress) if given else None)
+    result = Result(recording, movie, settings, masks, _reference(masks, given, progress) if given else None)
     progress.partial(lambda: result)
     traces = _traces(movie, *shaping, progress.part(0.6, 0.7))
     result = replace(result, traces=traces)
@@ -90,6 +93,11 @@ def analyse(recording: Movie, settings: Settings, annotations: Annotations, prog
     if settings.compare:
         result = replace(result, comparison=compare_methods(movie, *shaping, progress))
     return result
+
+
+@stage
+def movie_of(recording: Recording, channel: int) -> Movie:
+    return Movie(recording.channel(channel))
 
 
 def masks_key(settings: Settings, annotations: Annotations) -> tuple[MaskSettings, tuple[Region, ...]]:

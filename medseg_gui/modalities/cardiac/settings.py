@@ -177,6 +177,15 @@ class Settings(MaskSettings):
         group="Advanced",
         own=True,
     )
+    channel: int = setting(
+        1,
+        "Channel",
+        "Which channel or camera is analysed, in a recording that has several.",
+        limits=(1, 4),
+        slider=False,
+        group="Advanced",
+        own=True,
+    )
     camera: int = setting(
         1,
         "Camera",

@@ -7,13 +7,13 @@ import tifffile
 
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.cardiac.example.synthetic import Heart
-from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.pipeline import analyse
+from medseg_gui.modalities.cardiac.recording import Recording
 from medseg_gui.modalities.cardiac.settings import Annotations, Settings
 
 
 def maps(frames, **settings):
-    return analyse(Movie(Path(), frames), Settings(**settings), Annotations(), Progress()).maps
+    return analyse(Recording(Path(), [frames]), Settings(**settings), Annotations(), Progress()).maps
 
 
 @pytest.mark.parametrize(("signal", "bleaching", "beat"), [(-0.1, 0, None), (0.3, 0, 2), (-0.15, 0.2, None)])

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +13,7 @@ from medseg_gui.modalities.cardiac.masks import masks_of
 from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.published import sliding_window
 from medseg_gui.modalities.cardiac.published.mask_filter import modified_median
+from medseg_gui.modalities.cardiac.segmenter import fit_cut
 from medseg_gui.modalities.cardiac.settings import METHODS, MaskSettings
 
 HARDER = {
@@ -32,7 +32,7 @@ LABELS = (
 
 
 def masks(frames, regions=(), **settings):
-    return masks_of(Movie(Path(), frames), MaskSettings(**settings), regions, Progress())
+    return masks_of(Movie(frames), MaskSettings(**settings), regions, Progress())
 
 
 @pytest.mark.parametrize("name", CASES | HARDER)
@@ -77,7 +77,7 @@ def test_every_published_method_finds_a_paced_heart(method, heart, frames):
 )
 def test_the_classifiers_agree_with_scikit_learn(method, peer, frames):
     found = masks(frames, method=method, filter_threshold=0)
-    traces = sliding_window.traces_of(Movie(Path(), frames), True, Progress()).sampled
+    traces = sliding_window.traces_of(Movie(frames), True, Progress()).sampled
     labels = found.segmenter.confident(0).ravel()
     for frame in (0, 45, 127, 200):
         window = traces[frame : frame + 32].T
@@ -103,7 +103,7 @@ def test_the_discount_is_found_from_a_wanted_number_of_pixels(frames):
 def test_what_is_on_screen_does_not_change_the_result(frames):
     settings, previews = MaskSettings(method="published"), []
     watched = Progress(on_partial=lambda partial: previews.append(partial.has(200)), focus=200)
-    shown = masks_of(Movie(Path(), frames), settings, (), watched)
+    shown = masks_of(Movie(frames), settings, (), watched)
     assert previews == [True]
     assert np.array_equal(shown.bits, masks(frames, method="published").bits)
 
@@ -123,3 +123,13 @@ def test_the_filter_has_a_threshold_and_a_switch_for_each_value():
     assert np.array_equal(modified_median(mask, 0), mask)
     assert modified_median(mask, 3, tissue=False)[4, [1, 7]].all()
     assert not modified_median(mask, 3, background=False)[4, [1, 7]].any()
+
+
+def test_the_default_cut_is_the_svm_of_its_training_pixels():
+    random = np.random.default_rng(0)
+    feature = np.r_[random.normal(0, 0.05, 1200), random.normal(3, 0.8, 400)].reshape(40, 40).astype("f4")
+    drawn = np.zeros((40, 40), np.int8)
+    cut = fit_cut(feature, drawn, MaskSettings(discount=0.7))
+    labels = cut.confident(feature, drawn)
+    peer = SVC(kernel="linear").fit(feature[labels != 0, None] / cut.half_gap, labels[labels != 0])
+    assert cut.threshold == pytest.approx(-cut.half_gap * peer.intercept_[0] / peer.coef_[0, 0], abs=0.1)

@@ -7,27 +7,32 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.errors import UserError
+from medseg_gui.core.errors import UserError, reading
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.report import Notice
 from medseg_gui.formats.sniff import head
-from medseg_gui.modalities.cardiac.movie import Movie, check_size
+from medseg_gui.formats.stored_frames import StoredFrames
+from medseg_gui.modalities.cardiac.recording import Recording, check_size
 from medseg_gui.modalities.cardiac.sidecars import beside, micam_stem
 
 _GSD_BACKGROUND_OFFSETS = (972, 970)  # Other readers disagree; only one can make the sizes add up.
 
 
-def read_micam(path: Path, progress: Progress) -> Movie:
+def read_micam(path: Path, progress: Progress) -> Recording:
     ultima = path.suffix.lower().startswith(".rs")
     header_path = _required(path, micam_stem(path) + (".rsh" if ultima else ".gsh"))
     header = head(header_path, 2**20).decode("latin-1")
     cameras = _read_ultima(path, header, progress) if ultima else [_read_gsd(path, header)]
-    milliseconds = re.search(r"sampl\w+[ _]time\s*[=:]\s*(\d+\.?\d*)\s*ms", header, re.IGNORECASE)
-    fps = 1000 / float(milliseconds[1]) if milliseconds and float(milliseconds[1]) else None
-    notices = [Notice("Two cameras were recorded. Choose between them under Advanced.")] * (len(cameras) > 1)
-    first, *others = (Movie(path, frames, fps, notices) for frames in cameras)
-    first.other_cameras = others
-    return first
+    return Recording(path, [*cameras], _frame_rate(header))
+
+
+def _frame_rate(header: str) -> float | None:
+    """Older software states the sampling time, and newer the rate."""
+    number = r"\s*[=:]\s*(\d+[.,]?\d*)"
+    if found := re.search(rf"sampl\w+[ _]time{number}\s*ms", header, re.IGNORECASE):
+        milliseconds = float(found[1].replace(",", "."))
+        return 1000 / milliseconds if milliseconds else None
+    found = re.search(rf"frame[ _]rate\s*(?:\((?:Hz|fps)\))?{number}", header, re.IGNORECASE)
+    return float(found[1].replace(",", ".")) or None if found else None
 
 
 def _read_ultima(path: Path, header: str, progress: Progress) -> list[Array]:
@@ -48,7 +53,7 @@ def _read_ultima(path: Path, header: str, progress: Progress) -> list[Array]:
             raise UserError(
                 f"it should hold exactly {frames} frames of {width} × {height}. Copy it again.", file
             )
-        return np.memmap(file, "<i2", "r", shape=(frames, height, width))[:, :, left : width - right]
+        return _read(file, 0, (frames, height, width))[:, :, left : width - right]
 
     background = block(micam_stem(path) + ".rsm", 1)[0]
     differences = np.concatenate([block(name, per_block) for name in progress.each(names)], dtype=np.int32)
@@ -78,10 +83,15 @@ def _read_gsd(path: Path, header: str) -> Array:
         analogue = 2 * channels * oversampling * count  # Recorded voltages may follow, after a spare frame.
         if size - offset - (count + 1) * frame_bytes in (0, analogue, analogue + frame_bytes):
             check_size(file, (count, image_height, image_width), 4)
-            stored = np.memmap(file, "<i2", "r", offset, (count + 1, height, width))
+            stored = _read(file, offset, (count + 1, height, width))
             images = stored[:, top : top + image_height, left : left + image_width]
             return np.asarray(np.add(images[1:], images[0], dtype=np.int32))
     raise UserError("its length does not match the sizes in its header. Copy it again, or export TIFF.", file)
+
+
+def _read(file: Path, offset: int, shape: tuple[int, int, int]) -> Array:
+    with reading(file, "MiCAM file"):
+        return StoredFrames.in_a_row(file, offset, shape, np.dtype("<i2"))[:]
 
 
 def _required(path: Path, name: str) -> Path:

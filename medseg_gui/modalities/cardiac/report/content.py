@@ -15,10 +15,10 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import tint
 from medseg_gui.core.figure import AGREED, DISPUTED, Line, Picture, picture_figure
 from medseg_gui.core.regions import outline
-from medseg_gui.core.report import Block, Heading, Metric, Notice, Report, ReportOptions, Summary, write_csv
-from medseg_gui.modalities.cardiac.movie import Movie
+from medseg_gui.core.report import Block, Heading, Metric, Notice, Report, ReportOptions, Summary, Table
 from medseg_gui.modalities.cardiac.pipeline import Result, Traces
 from medseg_gui.modalities.cardiac.published.comparison import comparison_blocks, ratio_table
+from medseg_gui.modalities.cardiac.recording import Recording
 from medseg_gui.modalities.cardiac.report import figures
 
 CONFIDENT_TISSUE, CONFIDENT_BACKGROUND = AGREED, DISPUTED
@@ -43,14 +43,14 @@ def summarise(result: Result) -> Summary:
         metrics.append(
             Metric(frequency.label, frequency.median, frequency.unit, frequency.digits, "The median.")
         )
-    notices = [*movie.notices, *masks.segmenter.notices, *(maps.notices if maps else ())]
+    notices = [*result.recording.notices, *masks.segmenter.notices, *(maps.notices if maps else ())]
     if not result.fps:
         notices.append(
-            Notice("The file gives no frame rate, so times are in frames. Set it under Maps, or by --fps.")
+            Notice("The file gives no frame rate, so times are in frames. Set “Frame rate” under Maps.")
         )
     automatic: dict[str, float] = {"window": masks.segmenter.window}
-    if movie.fps:
-        automatic["fps"] = movie.fps
+    if result.recording.fps:
+        automatic["fps"] = result.recording.fps
     if maps:
         automatic |= {"spatial_smoothing": maps.spatial_smoothing, "drift": maps.drift}
     return Summary(
@@ -58,22 +58,32 @@ def summarise(result: Result) -> Summary:
     )
 
 
-def report(recording: Movie, result: Result, options: ReportOptions) -> Report:
+def report(recording: Recording, result: Result, options: ReportOptions) -> Report:
     assert result.traces, "a partial result is never reported"
     files: dict[str, Callable[[Path], object]] = {
         "masks.tif": partial(_write_masks, result),
-        "traces.csv": partial(_write_traces, result, result.traces),
+    }
+    tables = {"traces": _traces_table(result, result.traces)}
+    arrays: dict[str, Callable[[], Array]] = {
+        "masks": lambda: np.stack([result.masks.at(frame) for frame in range(len(result.movie))])
     }
     for name, shown in figures.maps_in_units(result).items():
+        arrays[name] = shown.values.copy
         files[f"{name}.csv"] = partial(_write_matrix, shown.values)
         files[f"{name}.tif"] = partial(
             tifffile.imwrite, data=shown.values, description=shown.unit, metadata=None
         )
     if result.comparison:
-        files["comparison.csv"] = ratio_table(result.comparison).write
+        tables["comparison"] = ratio_table(result.comparison)
     blocks = list(_blocks(result, result.traces)) if options.illustrated else []
     return Report(
-        "Cardiac tissue segmentation", summarise(result), blocks, _values(result, result.traces), files
+        "Cardiac tissue segmentation",
+        summarise(result),
+        blocks,
+        _values(result, result.traces),
+        files,
+        tables,
+        arrays,
     )
 
 
@@ -161,7 +171,7 @@ def _write_masks(result: Result, path: Path) -> None:
     )
 
 
-def _write_traces(result: Result, traces: Traces, path: Path) -> None:
+def _traces_table(result: Result, traces: Traces) -> Table:
     frames = np.arange(len(result.movie))
     columns: dict[str, Any] = {"frame": frames}
     if result.fps:
@@ -169,7 +179,7 @@ def _write_traces(result: Result, traces: Traces, path: Path) -> None:
     columns |= {"area_px": traces.area, "mean_intensity": traces.mean}
     if result.reference:
         columns["dice"] = [result.reference.dices.get(frame) for frame in range(len(frames))]
-    write_csv(path, list(columns), zip(*columns.values(), strict=True))
+    return Table("Traces", list(columns), list(zip(*columns.values(), strict=True)))
 
 
 def _write_matrix(values: Array, path: Path) -> None:

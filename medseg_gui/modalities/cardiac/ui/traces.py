@@ -50,9 +50,9 @@ class TraceStrip(QWidget):
 
     def _show_pixel(self) -> None:
         figure = None
-        if self._result and self._place:
+        if self._result and self._place and isinstance(frames := self._result.movie.frames, np.ndarray):
             y, x = self._place
-            values = self._result.movie.frames[:, y, x].astype(float)
+            values = frames[:, y, x].astype(float)
             figure = figures.trace_figure(
                 self._result, f"Pixel x {x}, y {y}", Axis("Intensity", "counts"), values
             )

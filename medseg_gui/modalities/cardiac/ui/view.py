@@ -1,5 +1,6 @@
 """The movie with its mask, the maps, and the comparison of the published methods."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer
@@ -8,13 +9,15 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget
 from medseg_gui.core.agreement import dice, disagreement
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import display_limits, tint
+from medseg_gui.core.errors import SourceChanged
 from medseg_gui.core.figure import AUTOMATIC, USER, Line, Picture
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import outline
 from medseg_gui.core.report import Block, Notice, format_cell
 from medseg_gui.modalities.cardiac.movie import Movie
-from medseg_gui.modalities.cardiac.pipeline import Result, masks_key
+from medseg_gui.modalities.cardiac.pipeline import Result, masks_key, movie_of
 from medseg_gui.modalities.cardiac.published.comparison import compare_methods, comparison_blocks
+from medseg_gui.modalities.cardiac.recording import Recording
 from medseg_gui.modalities.cardiac.report import figures
 from medseg_gui.modalities.cardiac.report.content import (
     CONFIDENT_BACKGROUND,
@@ -76,11 +79,12 @@ _EXPLAINED = {
 }
 
 
-class View(ModalityView[Movie, Settings, Annotations, Result]):
+class View(ModalityView[Recording, Settings, Annotations, Result]):
     def __init__(self, host: CardiacHost) -> None:
         super().__init__(host)
-        self._recording: Movie | None = None
+        self._recording: Recording | None = None
         self._movie: Movie | None = None
+        self._shown: Array | None = None
         self._limits = (0.0, 1.0)
         self._inputs = Settings(), Annotations()
         self._result: Result | None = None
@@ -125,11 +129,11 @@ class View(ModalityView[Movie, Settings, Annotations, Result]):
     def page(self) -> str:
         return list(_PAGES)[self.pages.currentIndex()]
 
-    def show_data(self, data: Movie | None) -> None:
+    def show_data(self, data: Recording | None) -> None:
         self._recording = data
         self.viewer.editor.stop_drawing()
         self.comparison.show_blocks([])
-        self._show_movie(data)
+        self._show_movie(movie_of(data, 1) if data else None)
 
     def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
         for name, style in _EXPLAINED.items():
@@ -160,10 +164,10 @@ class View(ModalityView[Movie, Settings, Annotations, Result]):
         self.traces.show_result(None)
         self.timeline.step(-self.timeline.frame)
         self.timeline.set_frames(len(movie) if movie else 0)
-        if movie:
-            self._limits = display_limits(
-                movie.read(slice(None, None, len(movie) // 8 + 1), movie.shape[0] // 128 + 1), 0.2
-            )
+        with suppress(SourceChanged):
+            if movie:
+                sample = movie.read(slice(None, None, len(movie) // 8 + 1), movie.shape[0] // 128 + 1)
+                self._limits = display_limits(sample, 0.2)
         self._draw()
 
     def _draw(self) -> None:
@@ -172,9 +176,12 @@ class View(ModalityView[Movie, Settings, Annotations, Result]):
             self._show_over(None)
             return
         frame = self.timeline.frame
-        self.viewer.show_picture(
-            Picture(self._movie.read(frame), limits=self._limits, scale="Intensity (counts)")
-        )
+        try:
+            self._shown = self._movie.read(frame)
+        except SourceChanged:
+            self._show_over(None, legend="The movie has changed on disk since it was read.")
+            return
+        self.viewer.show_picture(Picture(self._shown, limits=self._limits, scale="Intensity (counts)"))
         self.traces.show_frame(frame)
         if not (self._result and self._result.masks.has(frame)):
             self._show_over(None)
@@ -231,12 +238,13 @@ class View(ModalityView[Movie, Settings, Annotations, Result]):
     def _compare(self) -> None:
         if self.page != "comparison" or (recording := self._recording) is None:
             return
-        camera, (settings, regions) = self._inputs[0].camera, masks_key(*self._inputs)
+        channel = max(self._inputs[0].channel, self._inputs[0].camera)
+        settings, regions = masks_key(*self._inputs)
         settings = replace(settings, method="published", window=None)
         self.comparison.show_blocks([Notice("Comparing the methods…")])
 
         def work(progress: Progress) -> list[Block]:
-            movie = recording.camera(camera)
+            movie = movie_of(recording, channel)
             return comparison_blocks(movie, compare_methods(movie, settings, regions, progress))
 
         def done(blocks: list[Block]) -> None:
@@ -246,9 +254,9 @@ class View(ModalityView[Movie, Settings, Annotations, Result]):
         self.host.run("Comparing methods", work, done)
 
     def _point_at(self, row: int, column: int) -> None:
-        if self._movie is None or self.viewer.editor.drawing:
+        if self._shown is None or self.viewer.editor.drawing:
             return
-        text = f"x {column}, y {row}: {self._movie.frames[self.timeline.frame, row, column]:g} counts"
+        text = f"x {column}, y {row}: {self._shown[row, column]:g} counts"
         if shown := self._maps.get(self.page):
             text += (
                 f", {shown.label.lower()} {format_cell(shown.values[row, column], shown.digits)} {shown.unit}"
