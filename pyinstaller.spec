@@ -44,7 +44,14 @@ UNUSED_MODULES = [
         "pyqtgraph.opengl",
         "PIL._avif",
     ),
-    *("imageio", "networkx", "skimage.filters.rank"),
+    *(
+        "imageio",
+        "networkx",
+        "onnx.reference",
+        "onnx.backend",
+        "onnxruntime.transformers",
+        "skimage.filters.rank",
+    ),
     *(f"skimage.{name}" for name in ("feature", "future", "graph", "io", "registration", "restoration")),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Sql", "Designer", "DBus")),
 ]
@@ -92,9 +99,32 @@ if sys.platform == "linux":
 files.append(("THIRD_PARTY_LICENCES.txt", str(write_licences(WORK / "licences.txt")), "DATA"))
 
 icon = str(ROOT / "desktop" / "icon.png")
-program = EXE(
-    PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="medseg", console=False, icon=icon
-)
-folder = COLLECT(program, files, name="MedSeg")
+code = PYZ(analysis.pure)
+# A Windows program either has a console or has none, so there are two, as with python and pythonw.
+consoles = {"medseg": True, "medsegw": False} if sys.platform == "win32" else {"medseg": False}
+programs = [
+    EXE(code, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
+    for name, console in consoles.items()
+]
+folder = COLLECT(*programs, files, name="MedSeg")
 if sys.platform == "darwin":
-    BUNDLE(folder, name="MedSeg.app", icon=icon, version=__version__)
+    documents = [
+        {
+            "CFBundleTypeName": "MedSeg workspace",
+            "CFBundleTypeExtensions": ["medseg"],
+            "CFBundleTypeRole": "Editor",
+        },
+        # So that any recording can be dropped on the Dock's icon, without MedSeg becoming its default.
+        {
+            "LSItemContentTypes": ["public.data", "public.folder"],
+            "CFBundleTypeRole": "Viewer",
+            "LSHandlerRank": "None",
+        },
+    ]
+    BUNDLE(
+        folder,
+        name="MedSeg.app",
+        icon=icon,
+        version=__version__,
+        info_plist={"CFBundleDocumentTypes": documents},
+    )

@@ -15,7 +15,7 @@ replace; their source is at https://code.qt.io and https://ffmpeg.org. The GCC r
 NumPy and SciPy carry the GCC Runtime Library Exception. The icon fonts inside QtAwesome are under the
 licences that its section lists. Where they are included, OpenSSL is under the Apache licence 2.0, libffi
 under the MIT licence, zlib and bzip2 under their own permissive licences, and liblzma is in the public
-domain.
+domain. The weights of Segment Anything 2.1 and DINOv2 are Meta's, under the Apache licence 2.0.
 """
 
 

@@ -45,7 +45,7 @@ def _open_window(arguments: list[str]) -> int:
     preflight.check_window()
     from medseg_gui.shell.app import run
 
-    return run(files)
+    return run(parsers.matching(files))
 
 
 def _analyse(modality: AnyModality, arguments: list[str], console: Console) -> int:
@@ -57,7 +57,9 @@ def _analyse(modality: AnyModality, arguments: list[str], console: Console) -> i
     names = [each.name for each in settings_of(modality.settings)]
     chosen = {name: getattr(options, name) for name in names if name in options}
     settings = modality.settings(**chosen)
-    paths = dict.fromkeys(file.resolve() for path in options.inputs for file in modality.expand(path))
+    paths = dict.fromkeys(
+        file.resolve() for path in parsers.matching(options.inputs) for file in modality.expand(path)
+    )
     sources = [Source.at(path) for path in inputs_among(list(paths), options.out)]
     for example in modality.example_sources() if options.example else ():
         sources.append(

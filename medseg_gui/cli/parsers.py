@@ -1,6 +1,8 @@
 """The options of each form of the command."""
 
 import argparse
+import glob
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import Any, NoReturn
 
 from medseg_gui import __version__
 from medseg_gui.core.contract import AnyModality
+from medseg_gui.core.files import natural_order
 from medseg_gui.core.settings import Setting, settings_of
 from medseg_gui.core.typed_numbers import read_typed
 
@@ -57,13 +60,28 @@ def tab_parser(modality: AnyModality) -> Parser:
     return parser
 
 
+def matching(paths: Sequence[Path]) -> list[Path]:
+    """With patterns such as *.fcs expanded, which Windows leaves to each program."""
+    found: list[Path] = []
+    for path in paths:
+        is_pattern = any(mark in str(path) for mark in "*?") and not os.path.lexists(path)
+        matches = glob.glob(str(path).replace("[", "[[]")) if is_pattern else []  # noqa: PTH207
+        found += map(Path, sorted(matches, key=natural_order) or [path])
+    return found
+
+
+def _whole_path(text: str) -> Path:
+    """This also drops a space or a dot at its end, where Windows would do so only some of the time."""
+    return Path(os.path.abspath(text)).resolve()  # noqa: PTH100
+
+
 def _option_details(setting: Setting) -> dict[str, Any]:
     if setting.kind is bool:
         return {"action": argparse.BooleanOptionalAction}
     if setting.choices:
         return {"choices": list(setting.choices)}
     if setting.kind is Path:
-        return {"type": lambda text: Path(text).resolve(), "metavar": "FILE"}
+        return {"type": _whole_path, "metavar": "FILE"}
     if setting.kind is str:
         return {"metavar": "TEXT"}
     return {"type": partial(read_typed, setting=setting), "metavar": "N"}
@@ -71,7 +89,7 @@ def _option_details(setting: Setting) -> dict[str, Any]:
 
 def _add_output_options(parser: Parser) -> None:
     add = parser.add_argument
-    add("--out", type=Path, metavar="DIR", help="write result.json and the tab's files here")
+    add("--out", type=_whole_path, metavar="DIR", help="write result.json and the tab's files here")
     add("--report", action="store_true", help="also write report.pdf")
     add("--json", action="store_true", help="print the result as JSON")
     add(

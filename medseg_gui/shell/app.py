@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from medseg_gui.core.errors import explain
@@ -36,9 +36,33 @@ def run(paths: Sequence[Path]) -> int:
             window.notify(Notice(explain(error), "error"))
 
     sys.excepthook = show_error
+    if (
+        sys.platform == "darwin"
+    ):  # Elsewhere files come as arguments, and a filter would only slow every event.
+        application.installEventFilter(FileOpener(window))
     window.show()
     QTimer.singleShot(50, window, lambda: window.start(paths))
     return application.exec()
+
+
+class FileOpener(QObject):
+    """Opens what is dropped on the Dock's icon or double-clicked in the Finder, which comes file by file."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self._paths: list[Path] = []
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self._paths.append(Path(event.file()))
+            QTimer.singleShot(100, self, self._open)
+        return isinstance(event, QFileOpenEvent)
+
+    def _open(self) -> None:
+        paths, self._paths = self._paths, []
+        if paths:
+            self._window.open_paths(paths, chosen_tab=False)
 
 
 class _Collector(QTimer):

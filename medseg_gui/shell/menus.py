@@ -58,6 +58,7 @@ def add_menus(bar: QMenuBar, actions: MenuActions, history: QUndoStack, preferen
     for key, (title, show) in zip(Menu.SHOW_TAB.keys, actions.tabs, strict=False):
         _add(view, title, show, [key])
     view.addSeparator()
+    add(view, Menu.FOLD_LEFT, Menu.FOLD_RIGHT)
     _add_themes(view, preferences)
 
     add(bar.addMenu("&Help"), Menu.TAB_HELP, Menu.WINDOW_HELP, Menu.KEYS, Menu.NETWORKS, Menu.ABOUT)

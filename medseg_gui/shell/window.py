@@ -25,6 +25,7 @@ from medseg_gui.shell.routing import Routes, route
 from medseg_gui.shell.saving import Saving
 from medseg_gui.shell.status import StatusBar
 from medseg_gui.shell.tab import Tab
+from medseg_gui.shell.workbench import LEFT, RIGHT
 from medseg_gui.widgets import theme
 from medseg_gui.widgets.commands import Command, Keys, Menu, Selection, TakesKeys
 from medseg_gui.widgets.forms import dialogs
@@ -172,6 +173,10 @@ class MainWindow(TakesKeys, QMainWindow):
         self.saving.finish()
         self.document.history.blockSignals(True)
 
+    def _fold(self, side: int) -> None:
+        if self.tab.workbench:
+            self.tab.workbench.fold(side)
+
     def _close_if_waiting(self) -> None:
         if self._closing:
             self.notices.withdraw("closing")
@@ -193,6 +198,8 @@ class MainWindow(TakesKeys, QMainWindow):
             Menu.PASTE: self.paste,
             Menu.LABEL_TABLE: lambda: self.tab.host.choose_label_table(),
             Menu.LETTERHEAD: self._edit_letterhead,
+            Menu.FOLD_LEFT: partial(self._fold, LEFT),
+            Menu.FOLD_RIGHT: partial(self._fold, RIGHT),
             Menu.TAB_HELP: lambda: show_page(self, self.tab.modality.name),
             Menu.WINDOW_HELP: lambda: show_page(self, "window"),
             Menu.KEYS: lambda: show_keys(self),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Generic
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QSplitter
 
 from medseg_gui.core.contract import DataT, ResultT
@@ -20,6 +21,11 @@ from medseg_gui.widgets.forms.answer_panel import AnswerPanel
 from medseg_gui.widgets.forms.settings_form import SettingsForm
 from medseg_gui.widgets.parts import STRETCH, column, panel, scrolling
 from medseg_gui.widgets.view import Host, ModalityView
+
+LEFT, MIDDLE, RIGHT = range(3)
+_RIGHT_WIDTH = 316
+_LEAST_WIDTHS = {LEFT: 160, RIGHT: 280}
+_ROOMY = 1300  # In a narrower window the side panels start narrower, so that the picture keeps the room.
 
 
 class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, ResultT]):
@@ -58,9 +64,11 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
         ):
             self.addWidget(panel(layout))
             self.setStretchFactor(self.count() - 1, stretch)
-        self.widget(2).setMinimumWidth(316)  # type: ignore[union-attr]
-        self.setSizes([self.view.side_width, 800, 316])
-        self.setChildrenCollapsible(False)
+        self._widths = {LEFT: self.view.side_width, RIGHT: _RIGHT_WIDTH}
+        self._is_fitted = False
+        for side, least in _LEAST_WIDTHS.items():
+            self.widget(side).setMinimumWidth(least)  # type: ignore[union-attr]
+        self.setCollapsible(MIDDLE, False)
         self.setHandleWidth(6)
         self.files.chosen.connect(host.select)
         self.files.closed.connect(host.close_source)
@@ -73,6 +81,25 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
         analyser.inputs_changed.connect(self._show_inputs)
         analyser.result_changed.connect(self._show_result)
         self._show_data(None)
+
+    def fold(self, side: int) -> None:
+        """Fold a side panel away, or bring it back. Dragging its edge does the same."""
+        sizes = self.sizes()
+        self._widths[side] = sizes[side] or self._widths[side]
+        self._resize({side: 0 if sizes[side] else self._widths[side]})
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._is_fitted:
+            self._is_fitted, share = True, min(1, self.width() / _ROOMY)
+            self._resize(
+                {side: max(round(share * width), _LEAST_WIDTHS[side]) for side, width in self._widths.items()}
+            )
+
+    def _resize(self, widths: Mapping[int, int]) -> None:
+        sizes = self.sizes()
+        left, right = (widths.get(side, sizes[side]) for side in (LEFT, RIGHT))
+        self.setSizes([left, sum(sizes) - left - right, right])
 
     def keys(self) -> Keys:
         return {} if self._analyser.data is None else self.view.keys()

@@ -63,6 +63,8 @@ class Menu:
     REDO = Command("&Redo", ("Ctrl+Shift+Z", "Ctrl+Y"))
     PASTE = Command("&Paste", ("Ctrl+V",))
     SHOW_TAB = Commands("Choose a tab", {f"Ctrl+{number + 1}": number for number in range(6)})
+    FOLD_LEFT = Command("Show or hide the &files", ("F9",))
+    FOLD_RIGHT = Command("Show or hide the &answer and settings", ("F10",))
     TAB_HELP = Command("This &tab", ("F1",))
     WINDOW_HELP = Command("The &window")
     KEYS = Command("&Keys")

@@ -160,6 +160,34 @@ export_folder.write_export(pathlib.Path(sys.argv[1]), new, (), progress.Progress
     assert contents(tmp_path) == before
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks an open file")
+def test_a_file_that_another_program_holds_open_leaves_the_earlier_export(movie, tmp_path, medseg, refusal):
+    medseg("cardiac", movie, "--out", tmp_path / "out")
+    before = contents(tmp_path / "out")
+    for name in visible(tmp_path / "out"):
+        with (tmp_path / "out" / name).open("rb"):
+            line = refusal("cardiac", movie, "--out", tmp_path / "out", "--bias", 0.5)
+        assert name in line and "has it open" in line and contents(tmp_path / "out") == before
+
+
+def test_reserved_names_and_trailing_spaces_get_folders_that_windows_allows(tables, tmp_path, medseg):
+    paths = tables("a.csv", "b.csv", "c.csv", "d .csv")
+    (tmp_path / "labels.csv").write_text("file,label\na,NUL\nb,com1.2\nc,What? No.\n")
+    medseg("table", *paths, "--label-table", tmp_path / "labels.csv", "--out", f"{tmp_path / 'out'} ")
+    (out,) = tmp_path.glob("out*")
+    assert sorted(path.parent.name for path in out.glob("*/result.json")) == [
+        "What- No",
+        "_NUL",
+        "_com1.2",
+        "d",
+    ]
+
+
+def test_a_pattern_that_the_shell_has_left_alone_is_expanded(tables, medseg):
+    paths = tables("[1] 2.csv", "[1] 10.csv", "other.csv")
+    assert medseg("table", paths[0].with_name("[1]*.csv")) == medseg("table", *paths[:2])
+
+
 def test_a_source_that_changes_while_its_report_is_written_is_not_exported(tables, tmp_path):
     (path,) = tables("a.csv")
     study = MODALITY.empty_study().adding([Source.at(path)])
@@ -269,11 +297,9 @@ class TestLabels:
         assert medseg("table", *tables("Secret.csv"), option)["label"] == "Secret"
 
     def test_the_index_has_stems_and_codes_and_tells_namesakes_apart(self, tables, tmp_path, medseg):
-        paths = tables(
-            "A/Tube_001.csv", "B/Tube_001.csv", "060909.001", "060909.002", "x.csv", "x.txt", "NUL.csv"
-        )
+        paths = tables("A/Tube_001.csv", "B/Tube_001.csv", "060909.001", "060909.002", "x.csv", "x.txt")
         results = medseg("table", *paths, "--out", tmp_path / "out")
-        names = ["A-Tube_001", "B-Tube_001", "060909.001", "060909.002", "x.csv", "x.txt", "_NUL"]
+        names = ["A-Tube_001", "B-Tube_001", "060909.001", "060909.002", "x.csv", "x.txt"]
         assert [(row["sample"], row["code"]) for row in index(tmp_path / "out")] == [
             (name, result["label"]) for name, result in zip(names, results, strict=True)
         ]

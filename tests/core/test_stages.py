@@ -87,5 +87,6 @@ def test_a_path_stands_for_what_the_file_or_folder_holds_now(tmp_path):
         assert read(data, tmp_path) is read(data, tmp_path)
     time.sleep(0.02)  # File systems keep time coarsely.
     file.write_text("new")
-    os.utime(file, ns=times)  # As a copy that keeps dates does.
+    if os.name == "posix":  # Windows does not record when a file itself was changed.
+        os.utime(file, ns=times)  # As a copy that keeps dates does.
     assert [read(data, tmp_path) for read in readers] == [["new"]] * 2

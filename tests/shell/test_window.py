@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QTextDocument
+from PySide6.QtGui import QFileOpenEvent, QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QTextBrowser
 
+from medseg_gui.shell.app import FileOpener
 from medseg_gui.shell.batch_dialog import BatchResults
 from medseg_gui.widgets.forms import dialogs
 from tests import driving
@@ -118,3 +119,11 @@ def test_a_file_name_is_never_read_as_markup(window, movie, tmp_path):
     driving.drop(window, shutil.copy(movie, tmp_path / "R&D &amp; 心臓.npy"))
     assert window.tab.workbench.files.list.item(0).text() == "R&D &amp; 心臓.npy"
     assert window.document.history.undoText() == "Open R&&D &&amp; 心臓"
+
+
+def test_files_from_the_dock_or_the_finder_open(window, movies):
+    opener = FileOpener(window)
+    for path in movies.iterdir():
+        assert opener.eventFilter(window, QFileOpenEvent(str(path)))
+    driving.wait_until(lambda: len(window.tab.host.study.sources) == 3)
+    driving.settle(window)

@@ -92,7 +92,8 @@ def test_the_slider_sets_the_detail_in_every_style(window, view):
     looks = set()
     for index in range(view.style_box.count()):
         view.style_box.setCurrentIndex(index)
-        looks.add(bytes(view.viewer.grab().toImage().constBits()))
+        look = view.viewer.grab().toImage()
+        looks.add(bytes(look.constBits()))
     assert len(looks) == view.style_box.count()
 
 

@@ -12,7 +12,7 @@ from medseg_gui.core.arrays import Array
 THUMBNAIL = 40
 _WORKING_SIDE = 400
 
-# Rules of thumb, which the tests check on real frames and generated text. Levels are grey levels, 0 to 255.
+# Rules of thumb, with no recorded origin. Levels are grey levels, 0 to 255.
 _PICTURE_LEVEL, _PICTURE_SHARE = 30, 0.1  # A frame with less than this share above this level is blank.
 _ODD_FRAMES = 8  # One frame in this many may be a title card or otherwise odd.
 _LIT_LEVEL = 24  # The black border stays below it.
