@@ -66,7 +66,7 @@ def matching(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         is_pattern = any(mark in str(path) for mark in "*?") and not os.path.lexists(path)
         matches = glob.glob(str(path).replace("[", "[[]")) if is_pattern else []  # noqa: PTH207
-        found += map(Path, sorted(matches, key=natural_order) or [path])
+        found += [Path(match) for match in sorted(matches, key=natural_order)] or [path]
     return found
 
 

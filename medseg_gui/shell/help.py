@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
 from medseg_gui import __version__
 from medseg_gui.core.folders import shipped
 from medseg_gui.core.report import DISCLAIMER, Table
-from medseg_gui.widgets.commands import all_commands
+from medseg_gui.widgets.commands import key_list
 from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import column
 
@@ -38,12 +38,7 @@ def show_page(parent: QWidget, name: str) -> None:
 
 
 def show_keys(parent: QWidget) -> None:
-    rows = [
-        (where, command.text.replace("&", "").removesuffix("…"), ",  ".join(command.keys))
-        for where, command in all_commands()
-        if command.keys
-    ]
-    _show(parent, TableView(Table("Keys", ("Where", "What", "Keys"), rows)))
+    _show(parent, TableView(Table("Keys", ("Where", "What", "Keys"), key_list())))
 
 
 def _show(parent: QWidget, page: QWidget) -> None:

@@ -143,13 +143,13 @@ class Capsule:
     RED_MARK = Commands("Next or previous red mark", {"R": False, "Shift+R": True})
 
 
-def all_commands() -> list[tuple[str, Command | Commands[object]]]:
-    """Each with where it applies."""
+def key_list() -> list[tuple[str, str, str]]:
+    """Where each command with keys applies, what it does, and its keys."""
     return [
-        (section.__doc__ or "", command)
+        (section.__doc__ or "", command.text.replace("&", "").removesuffix("…"), ", ".join(command.keys))
         for section in (Menu, Selection, Drawing, Playing, Cytometry, Tables, Images, Thermal, Capsule)
         for command in vars(section).values()
-        if isinstance(command, Command | Commands)
+        if isinstance(command, Command | Commands) and command.keys
     ]
 
 
