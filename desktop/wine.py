@@ -19,8 +19,8 @@ PYTHON, PREFIX = HOME / "python", HOME / "prefix"
 PACKAGES, WINDOWS = PYTHON / "Lib" / "site-packages", PREFIX / "drive_c" / "windows"
 VERSION = "3.11"
 UV = os.environ.get("UV", "uv")
-# NumPy needs Microsoft's own C runtime, which conda-forge's Python brings, and not Wine's.
-NATIVE = "ucrtbase vcruntime140 vcruntime140_1 msvcp140 msvcp140_1 msvcp140_2 vcomp140 concrt140"
+# In place of Wine's own: Microsoft's C runtime, which NumPy needs, and a stand-in from `make_prefix`.
+NATIVE = "ucrtbase vcruntime140 vcruntime140_1 msvcp140 msvcp140_1 msvcp140_2 vcomp140 concrt140 mscms"
 
 
 def on_drive(path):
@@ -47,9 +47,9 @@ def environment(display=False):
     }
 
 
-def quietly(*command, **options):
+def quietly(*command, display=False, **options):
     silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    return subprocess.run(command, env=environment()[0], **silent, **options)
+    return subprocess.run(command, env=environment(display)[0], **silent, **options)
 
 
 def install_python():
@@ -78,18 +78,25 @@ def install_packages():
     record.write_bytes(wanted)
 
 
+def failing(functions):
+    return "".join(f"void *{name}(void) {{ return 0; }}\n" for name in functions)
+
+
 def make_prefix():
     quietly("wineboot", "--init", check=True)
     quietly("wine", "winecfg", "-v", "win10", check=True)
     for font in Path("/usr/share/fonts/truetype/dejavu").glob("DejaVuSans*.ttf"):
         shutil.copy(font, WINDOWS / "Fonts")
-    # Windows 10 has two libraries that Wine 8 lacks. Rust takes random numbers from the first.
-    random = "int __stdcall SystemFunction036(void *, unsigned long);\n"
-    random += "int __stdcall ProcessPrng(void *to, unsigned long long n) { return SystemFunction036(to, n); }"
-    # Qt links to ICU's converters, but does not call them for Unicode text.
-    imported = set(re.findall(rb"\bucnv_\w+|\bUCNV_\w+", (PACKAGES / "PySide6" / "Qt6Core.dll").read_bytes()))
-    converters = "".join(f"void *{name.decode()}(void) {{ return 0; }}\n" for name in imported)
-    for name, code in (("bcryptprimitives", random), ("icuuc", converters)):
+    # Wine 8 lacks parts of three of Windows 10's libraries. Rust takes random numbers from the first.
+    random = "int SystemFunction036(void *, unsigned long);\n"
+    random += "int ProcessPrng(void *to, unsigned long long n) { return SystemFunction036(to, n); }"
+    # Qt does without the screen's colour profile, and does not call ICU's converters for Unicode text.
+    colours = failing(
+        ["GetColorProfileFromHandle", "CloseColorProfile", "WcsCreateIccProfile", "OpenColorProfileW"]
+    )
+    core = (PACKAGES / "PySide6" / "Qt6Core.dll").read_bytes()
+    converters = failing(name.decode() for name in set(re.findall(rb"(?i)\bucnv_\w+", core)))
+    for name, code in (("bcryptprimitives", random), ("mscms", colours), ("icuuc", converters)):
         compiler = ["x86_64-w64-mingw32-gcc", "-shared", "-o", WINDOWS / "system32" / f"{name}.dll"]
         subprocess.run([*compiler, "-x", "c", "-", "-ladvapi32"], input=code, text=True, check=True)
 
@@ -108,7 +115,7 @@ def run(program, *arguments, display=False, cwd=None):
     set_up()
     # Wine's services start first, or they would inherit the pipe and hold it open.
     quietly("wineserver", "--persistent=30")
-    quietly("wine", "cmd", "/c", "exit")
+    quietly("wine", "cmd", "/c", "exit", display=display)
     variables, for_python = environment(display)
     variables |= for_python if program == PYTHON / "python.exe" else {}
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
