@@ -1,43 +1,49 @@
-"""Residual disease, on events drawn from left-out library patients and on three real marrows."""
+"""Residual disease, on three real marrows and on events drawn from left-out library patients."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.progress import Progress
+from medseg_gui.modalities.cytometry.automatic.event_network import EventNetwork
+from medseg_gui.modalities.cytometry.automatic.simulated_samples import amplified
 from medseg_gui.modalities.cytometry.example.synthetic import Marrow
-from medseg_gui.modalities.cytometry.mrd import blast_search, curation, evaluation, manual_comparison
-from medseg_gui.modalities.cytometry.mrd.library import TARGET, Library, open_library
-from medseg_gui.modalities.cytometry.pipeline import analyse, gated
-from medseg_gui.modalities.cytometry.published import classifiers
-from medseg_gui.modalities.cytometry.readers import EventFile, load
+from medseg_gui.modalities.cytometry.mrd import curation, evaluation, pipeline
+from medseg_gui.modalities.cytometry.mrd.gated_events import diagnosis_of
+from medseg_gui.modalities.cytometry.mrd.library import GROUPS, TARGET, Library, open_library
+from medseg_gui.modalities.cytometry.mrd.manual_comparison import scores
+from medseg_gui.modalities.cytometry.mrd.stored import Diagnosis
+from medseg_gui.modalities.cytometry.pipeline import gated
+from medseg_gui.modalities.cytometry.published.gmm import BayesMixtures
+from medseg_gui.modalities.cytometry.readers import load
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
+from tests.modalities.cytometry import marrows
 
 MARROW = DATA / "cytometry" / "marrow"
 LIBRARY = MARROW / "library.json.gz"
 EVENTS = 100_000
+NAMES = ("a.fcs", "b.lmd", "c.fcs")
 
 
-def assessed(sample, **settings):
-    data = EventFile(sample.path, [lambda _: replace(sample)])
-    return analyse(data, Settings(**{"library": LIBRARY, **settings}), Annotations(), Progress()).mrd
+def assessed(sample, diagnoses=(), library=LIBRARY, **settings):
+    return marrows.assessed(sample, library, diagnoses, **settings)
 
 
 def speed(folder):
-    times = {}
+    library, times = open_library(LIBRARY), {}
+    yield (
+        "Training on 448 marrows, once",
+        duration(seconds(lambda: EventNetwork.of_library(library, Progress()), 1)),
+    )
+    assessed(Marrow(events=5000).generate()[0])
     for events in (300_000, 500_000, 5_000_000):
         sample, _ = Marrow(seed=101, events=events, blasts=events // 1000).generate()
-        if not times:
-            yield (
-                "MRD, 300,000 events, with the library opened",
-                duration(seconds(lambda s=sample: assessed(s), 1)),
-            )
         times[events] = seconds(lambda s=sample: assessed(s), 1 if events > 10**6 else 3)
     yield "MRD, 300,000, 500,000 and 5 million events", ", ".join(map(duration, times.values()))
-    yield "MRD at ten times the size", f"{times[5_000_000] / times[500_000]:.1f} times as long"
+    sample, _ = Marrow(seed=101, events=300_000, blasts=200_000).generate()
+    yield "MRD, 300,000 events, two thirds of them blasts", duration(seconds(lambda: assessed(sample), 3))
     for name, events in (("30,000", 30_000), ("300,000", 300_000)):
         Marrow(seed=101, events=events).write(path := folder / f"marrow-{events}.fcs")
         yield (
@@ -52,7 +58,7 @@ def speed(folder):
 
 def _against_scikit_learn():
     library = open_library(LIBRARY)
-    ours = classifiers.BayesMixtures.trained(library.components(library.channels))
+    ours = BayesMixtures.trained(library)
     theirs, mixture = GaussianMixture(len(ours.mixture)), ours.mixture
     theirs.weights_, theirs.means_ = mixture.weights, mixture.means
     theirs.precisions_cholesky_ = np.linalg.inv(np.linalg.cholesky(mixture.covariances)).transpose(0, 2, 1)
@@ -65,9 +71,11 @@ def _against_scikit_learn():
 
 
 def accuracy(folder):
-    yield from _simulated()
-    for name in ("a.fcs", "b.lmd", "c.fcs"):
+    for name in NAMES:
         yield from _real(name)
+        yield from _real_follow_ups(name)
+    yield from _simulated()
+    yield from _simulated_follow_ups()
     yield from _other_targets(folder)
     yield from _splits()
 
@@ -76,81 +84,141 @@ def _splits():
     for method in ("adaptive", "gmm", "svm", "autoencoder"):
         settings = Settings(method=method)
         found = evaluation.trials(open_library(LIBRARY), settings, evaluation.SPLITS, Progress())
-        for name, scores in evaluation.report_on(found, settings).values["evaluation"].items():
+        for name, figures in evaluation.report_on(found, settings).values["evaluation"].items():
             yield (
                 f"Simulated, 11 splits, {name}",
-                ", ".join(f"{key} {value:.3g}" for key, value in scores.items()),
+                ", ".join(f"{key} {value:.3g}" for key, value in figures.items()),
             )
 
 
-def _simulated():
-    """Four folds by patient. The method was settled on the first, so only the other three are reported."""
+def _folds():
+    """By patient. The method was settled on the first of four, so only the other three are given."""
     library = open_library(LIBRARY)
     cases = sorted({entry.case for entry in library.entries})
-    f1, negatives, spiked = [], [], {10: [], 40: [], 100: [], 1000: []}
-    reviews = Counter()
     for fold in (1, 2, 3):
         left_out = set(cases[fold::4])
         known = Library([entry for entry in library.entries if entry.case not in left_out])
-        for seed, entry in enumerate(library.entries):
-            for blasts in (
-                ([None, *spiked] if TARGET in entry.groups else [0]) if entry.case in left_out else ()
-            ):
-                events, true = evaluation.simulate(entry, known.channels, EVENTS, blasts, seed)
-                found = blast_search.find(known, "adaptive", events, Progress())
-                called = found.probabilities > 0.5
-                flagged = any(len(each.events) >= (10 if each.strong else 40) for each in found.suspects)
-                reviews[blasts] += flagged and called.sum() < 10
-                if blasts is None:
-                    f1.append(manual_comparison.scores(called, true)[2] or 0)
-                else:
-                    (spiked[blasts] if blasts else negatives).append(called.sum())
-    yield f"Simulated, median F1 of {len(f1)} left-out samples", f"{np.median(f1):.3f}"
-    yield (
-        "Simulated, negatives called positive",
-        f"{sum(count >= 10 for count in negatives)} of {len(negatives)}",
-    )
-    yield "Simulated, atypical though not detected: negatives; 40 blasts", f"{reviews[0]}; {reviews[40]}"
-    for blasts, counts in spiked.items():
-        error, detected = np.median(np.abs(np.array(counts) - blasts)), np.mean(np.array(counts) >= 10)
+        yield known, [(seed, entry) for seed, entry in enumerate(library.entries) if entry.case in left_out]
+
+
+def _drawn(entry, channels, blasts, seed, drift=None):
+    """With a gain for each stain (log-normal, 0.3) and for each scatter (0.12)."""
+    events, true = evaluation.simulate(entry, channels, EVENTS, blasts, seed)
+    if drift:
+        events[:, true] = amplified(
+            events[:, true], channels, np.log([drift.get(name, 1) for name in channels])
+        )
+    gains = np.random.default_rng(seed).normal(0, [0.12 if "SC-" in name else 0.3 for name in channels])
+    return amplified(events, channels, gains), true
+
+
+def _outcome(found, true):
+    called = found.probabilities > 0.5
+    return called.sum(), found.suspects.sum(), scores(called, true)[2] or 0
+
+
+def _rows(title, outcomes):
+    for blasts, own in outcomes.items():
+        counts, suspects, f1 = np.array(own).T
+        detected, reviewed = (counts >= 10).sum(), ((counts < 10) & (suspects >= 10)).sum()
+        text = f"{detected} of {len(own)} detected, {reviewed} more for review"
+        what = "their own share of" if blasts is None else f"{blasts:,}"
         yield (
-            f"Simulated, {blasts:,} blasts in {EVENTS:,}",
-            f"{detected:.1%} detected, median count error {error:g}",
+            f"{title}, {what} blasts",
+            text if blasts == 0 else f"{text}; median F1 {np.median(f1):.3f}, count {np.median(counts):g}",
         )
 
 
-def _real(name):
-    sample, labels = (
-        load(MARROW / name, Progress()).sample(1, Progress()),
-        np.load(MARROW / f"{name[0]}.labels.npz"),
-    )
-    true = labels["membership"][:, list(labels["gates"]).index("blast")].astype(bool)
-    methods = ("adaptive", "gmm", "svm", "autoencoder")
-    scores = {
-        method: manual_comparison.scores(assessed(sample, method=method).stated.blasts, true)[2]
-        for method in methods
+def _simulated():
+    outcomes = {blasts: [] for blasts in (0, 10, 40, 100, 1000, None)}
+    for known, tested in _folds():
+        find = pipeline.searcher(known, "adaptive", Progress())
+        for seed, entry in tested:
+            for blasts in (10, 40, 100, 1000, None) if TARGET in entry.groups else (0,):
+                events, true = _drawn(entry, known.channels, blasts, seed)
+                outcomes[blasts].append(_outcome(find(events, Progress()), true))
+    yield from _rows("Simulated", outcomes)
+
+
+def _simulated_follow_ups(patients=15):
+    """The follow-up has the patient's blasts, drifted, among the normal cells of a negative patient."""
+    outcomes = {
+        guide: {blasts: [] for blasts in (0, 40, 100, 1000)} for guide in ("diagnosis", "library", "both")
     }
-    yield f"{name}, F1", ", ".join(f"{method} {score:.3f}" for method, score in scores.items())
-    random, others = np.random.default_rng(0), np.flatnonzero(~true)
-    for back in (0, 40):
-        kept = np.sort(np.r_[others, random.choice(np.flatnonzero(true), back, replace=False)])
-        statement = assessed(sample.taking(kept)).stated.statement
-        yield f"{name}, {back} of its blasts kept", f"{statement.text} ({statement.count} events)"
-    for marker in ("CD19", "CD10"):
-        statement = assessed(without(sample, marker, true)).stated.statement
-        yield f"{name}, blasts without {marker}", f"{statement.text} ({statement.count} events)"
+    for known, tested in _folds():
+        channels, negatives = known.channels, [entry for _, entry in tested if TARGET not in entry.groups]
+        positives = [(seed, entry) for seed, entry in tested if TARGET in entry.groups]
+        for (seed, entry), normal in zip(positives[:patients], negatives, strict=False):
+            random, own = np.random.default_rng(seed), Library([entry], only=channels)
+            groups = tuple((name, own.drawn([name], 1000, random).astype("<f2").tobytes()) for name in GROUPS)
+            diagnosis = Diagnosis(entry.case, "", "", channels, groups)
+            searchers = {
+                "diagnosis": pipeline.guided_searcher(diagnosis, channels, None, Progress()),
+                "library": pipeline.searcher(known, "adaptive", Progress()),
+                "both": pipeline.guided_searcher(diagnosis, channels, known, Progress()),
+            }
+            later = type(entry)(entry.case, "", normal.groups | {TARGET: entry.groups[TARGET]})
+            for blasts in (0, 40, 100, 1000):
+                events, true = _drawn(later, channels, blasts, seed, marrows.TREATED)
+                for guide, find in searchers.items():
+                    outcomes[guide][blasts].append(_outcome(find(events, Progress()), true))
+    for guide, own in outcomes.items():
+        yield from _rows(f"Simulated follow-up by {guide}", own)
 
 
-def without(sample, marker, events):
-    """With these events' compensated values for a marker replaced by those of the dimmest small cells."""
-    rows, spillover = [sample.rows[name] for name in sample.matrix.detectors], np.array(sample.matrix.rows)
-    dyes, values = np.linalg.solve(spillover.T, sample.values[rows]), sample.values.copy()
-    dye = dyes[sample.matrix.dyes.index(sample.measuring(marker).name)]
-    side = sample.values[sample.rows[sample.measuring("SSC-A").name]]
-    small = dye[~events & (side < np.median(side[~events]))]
-    dye[events] = np.random.default_rng(0).choice(small[small < np.percentile(small, 50)], events.sum())
-    values[rows] = spillover.T @ dyes
-    return replace(sample, values=values)
+def _real(name):
+    sample, true = marrows.gated_marrow(MARROW, name)
+
+    def f1(changed, **settings):
+        return f"{scores(assessed(changed, **settings).stated.blasts, true)[2]:.3f}"
+
+    yield (
+        f"{name}, F1",
+        ", ".join(f"{each} {f1(sample, method=each)}" for each in ("adaptive", "gmm", "svm", "autoencoder")),
+    )
+    yield (
+        f"{name}, F1 at gains 0.5 and 2",
+        ", ".join(f1(marrows.with_gain(sample, gain)) for gain in (0.5, 2)),
+    )
+    random = np.random.default_rng(0)
+    for back in (0, 40) if name != "c.fcs" else ():
+        thinned = marrows.with_blasts(sample, true, back)[0]
+        whole = assessed(thinned).stated.statement
+        tries = (thinned.taking(np.flatnonzero(random.random(len(thinned)) > 0.05)) for _ in range(20))
+        said = Counter(marrows.in_words(assessed(each).stated.statement) for each in tries)
+        yield f"{name}, {back} of its blasts kept", f"{whole.with_count}; without 5 %: {dict(said)}"
+    part, found = true & (random.random(len(true)) < 0.4), []
+    for marker in ("CD19", "CD10", "CD20", "CD45", "CD34", "CD38"):
+        result = assessed(marrows.with_marker_changed(sample, marker, part))
+        shown = result.stated.blasts if result.atypical is None else result.stated.blasts | result.atypical
+        found.append(f"{marker} {result.stated.blasts[part].mean():.0%} / {shown[part].mean():.0%}")
+    yield f"{name}, 40 % of the blasts changed: counted / counted or shown", ", ".join(found)
+
+
+def _real_follow_ups(name):
+    """The first half is the diagnosis. The second has its blasts thinned and drifted."""
+    sample, true = marrows.gated_marrow(MARROW, name)
+    first, second = np.array_split(np.arange(len(sample)), 2)
+    settings = Settings(case="P")
+    diagnosis = diagnosis_of(
+        gated(marrows.held(sample.taking(first)), settings, Annotations(), Progress()), true[first], settings
+    )
+    later, diagnoses = (
+        marrows.treated(sample.taking(second), true[second]),
+        (type(diagnosis)("P", "", "", diagnosis.channels, diagnosis.groups),),
+    )
+    for guide, options in (
+        ("diagnosis", {"library": None, "case": "P"}),
+        ("library", {}),
+        ("both", {"case": "P"}),
+    ):
+        found = []
+        for blasts in (0, 40, 100, 1000):
+            thinned, wanted = marrows.with_blasts(later, true[second], blasts)
+            stated = assessed(thinned, diagnoses, **options).stated
+            f1 = scores(stated.blasts, wanted)[2] or 0
+            found.append(f"{wanted.sum()}: {stated.statement.count} found, F1 {f1:.2f}")
+        yield f"{name}, follow-up by {guide}", "; ".join(found)
 
 
 def _other_targets(folder):
@@ -169,9 +237,5 @@ def _other_targets(folder):
                 path := folder / f"gvhd-{target}-{index}.json.gz"
             )
             if (own == target).any():
-                f1.append(
-                    manual_comparison.scores(
-                        assessed(tree.sample, library=path).stated.blasts, own == target
-                    )[2]
-                )
+                f1.append(scores(assessed(tree.sample, library=path).stated.blasts, own == target)[2])
         yield f"GvHD population {target}, median F1 of {len(f1)}", f"{np.median(f1):.2f}"

@@ -49,7 +49,43 @@ class Table:
         write_csv(path, self.columns, self.rows)
 
 
-Block = Metric | Notice | Heading | Table | Figure
+@dataclass(frozen=True)
+class Fields:
+    """Small labels over their values. A last one that is alone in its row takes the whole row."""
+
+    metrics: Sequence[Metric]
+    columns: int = 4
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The statement of a report, in large type."""
+
+    label: str
+    text: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Signatures:
+    """A line for each role, with the name and time of those who have signed."""
+
+    signed: Sequence[tuple[str, str]]
+    roles: Sequence[str]
+
+
+class SummaryNotices:
+    """Where a composed report has the notices of its summary."""
+
+
+class PageBreak:
+    pass
+
+
+Block = (
+    Metric | Notice | Heading | Table | Figure | Fields | Headline | Signatures | SummaryNotices | PageBreak
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +127,8 @@ class Report:
     """Label, input hash, version and settings. Filled in on export."""
     letterhead: str = ""
     """The laboratory's name and address, above the first page. Filled in on export."""
+    composed: bool = False
+    """Whether the blocks are the whole document, with no summary before them and no settings after."""
 
 
 def format_cell(value: Any, digits: int = 2) -> str:

@@ -16,7 +16,21 @@ from PySide6.QtGui import (
 )
 
 from medseg_gui.core.figure import Figure
-from medseg_gui.core.report import DISCLAIMER, Heading, Metric, Notice, Report, Table, format_cell, in_rows
+from medseg_gui.core.report import (
+    DISCLAIMER,
+    Fields,
+    Heading,
+    Headline,
+    Metric,
+    Notice,
+    PageBreak,
+    Report,
+    Signatures,
+    SummaryNotices,
+    Table,
+    format_cell,
+    in_rows,
+)
 from medseg_gui.widgets.plots.figure_painter import font, paint_figure
 from medseg_gui.widgets.plots.layer_painter import pen
 from medseg_gui.widgets.theme import LIGHT
@@ -49,12 +63,15 @@ def paint_report(report: Report, device: QPagedPaintDevice) -> None:
     dots = device.logicalDpiX() / 96
     with QPainter(device) as painter:
         painter.scale(dots, dots)
-        _Pages(device, painter, dots, dict(report.record).get("Sample", "")).write(report)
+        _Pages(device, painter, dots, report).write(report)
 
 
 class _Pages:
-    def __init__(self, writer: QPagedPaintDevice, painter: QPainter, dots: float, sample: str) -> None:
-        self._writer, self._painter, self._sample = writer, painter, sample
+    def __init__(self, writer: QPagedPaintDevice, painter: QPainter, dots: float, report: Report) -> None:
+        record = dict(report.record)
+        self._writer, self._painter, self._sample = writer, painter, record.get("Sample", "")
+        origin = (f"{name} {record[name]}" for name in ("MedSeg version", "Input SHA-256") if name in record)
+        self._small_print = " · ".join([DISCLAIMER, *origin]) if report.composed else ""
         self._width = writer.width() / dots - 2 * _MARGIN
         self._bottom = writer.height() / dots - _MARGIN
         self._top, self._number = _MARGIN, 1
@@ -63,28 +80,93 @@ class _Pages:
     def write(self, report: Report) -> None:
         if report.letterhead:
             self._letterhead(report.letterhead)
-        self._paragraph(report.title, 22, bold=True)
-        self._paragraph(f"Sample: {self._sample}", 13)
-        self._paragraph(DISCLAIMER, 10, "muted")
         summary = report.summary
-        self._top += 6
-        self._tiles(summary.metrics)
-        if summary.agreement:
-            self._heading("Agreement with yours")
-            self._tiles(summary.agreement)
-        for block in in_rows([*summary.notices, *report.blocks]):
+        if report.composed:
+            self._text(
+                QRectF(_MARGIN + 0.4 * self._width, self._top + 8, 0.6 * self._width, 16),
+                f"Sample: {self._sample}"[:70],
+                11,
+                right=True,
+            )
+            self._paragraph(report.title, 20, bold=True)
+        else:
+            self._opening(report)
+        for block in in_rows(report.blocks if report.composed else [*summary.notices, *report.blocks]):
             match block:
                 case list():
                     self._figures(block)
                 case Table():
                     self._table(block)
                 case Notice():
-                    self._paragraph(block.text, 11, "ink" if block.level == "info" else block.level)
+                    self._notice(block, 9 if report.composed else 11)
                 case Heading():
                     self._heading(block.text, room=200)
                 case Metric():
                     self._paragraph(f"{block.label}: {block.text}", 11)
-        self._record([entry for entry in report.record if entry[0] != "Sample"])
+                case Fields():
+                    self._fields(block)
+                case Headline():
+                    self._headline(block)
+                case Signatures():
+                    self._signatures(block)
+                case SummaryNotices():
+                    for notice in summary.notices:
+                        self._notice(notice, 10)
+                case PageBreak():
+                    self._turn()
+        if not report.composed:
+            self._record([entry for entry in report.record if entry[0] != "Sample"])
+
+    def _opening(self, report: Report) -> None:
+        self._paragraph(report.title, 22, bold=True)
+        self._paragraph(f"Sample: {self._sample}", 13)
+        self._paragraph(DISCLAIMER, 10, "muted")
+        self._top += 6
+        self._tiles(report.summary.metrics)
+        if report.summary.agreement:
+            self._heading("Agreement with yours")
+            self._tiles(report.summary.agreement)
+
+    def _notice(self, notice: Notice, size: int) -> None:
+        self._paragraph(notice.text, size, "ink" if notice.level == "info" else notice.level)
+
+    def _fields(self, fields: Fields) -> None:
+        if fields.title:
+            self._heading(fields.title, room=30)
+        for start in range(0, len(fields.metrics), fields.columns):
+            row = fields.metrics[start : start + fields.columns]
+            if len(row) == 1:
+                self._paragraph(row[0].label, 9, "muted", gap=0)
+                self._paragraph(row[0].text, 11, gap=5)
+                continue
+            width = self._width / fields.columns
+            height = max(self._measure(metric.text, width - 8, 11) for metric in row)
+            top = self._take(height + 18)
+            for place, metric in enumerate(row):
+                self._text(QRectF(_MARGIN + place * width, top, width - 4, 12), metric.label, 9, "muted")
+                self._text(QRectF(_MARGIN + place * width, top + 13, width - 8, height), metric.text, 11)
+
+    def _headline(self, headline: Headline) -> None:
+        self._rule(self._take(8) + 1)
+        self._paragraph(headline.label, 10, "muted", gap=0)
+        self._paragraph(headline.text, 28 if len(headline.text) <= 42 else 20, bold=True, gap=0)
+        self._paragraph(headline.note, 10)
+        self._rule(self._take(10) + 3)
+
+    def _signatures(self, signatures: Signatures) -> None:
+        """At the foot of the page."""
+        width, height = self._width / len(signatures.roles), 46
+        self._take(height)
+        self._top = self._bottom
+        for place, role in enumerate(signatures.roles):
+            name, time = signatures.signed[place] if place < len(signatures.signed) else ("", "")
+            left, line = _MARGIN + place * width, self._bottom - 18
+            self._text(QRectF(left, line - 18, width - 24, 16), name, 12, bold=True)
+            self._painter.setPen(pen(LIGHT, "muted", 0.6))
+            self._painter.drawLine(QLineF(left, line, left + width - 24, line))
+            self._text(
+                QRectF(left, line + 2, width - 24, 12), f"{role} · {time}" if time else role, 9, "muted"
+            )
 
     def _letterhead(self, text: str) -> None:
         name, _, address = text.partition("\n")
@@ -173,13 +255,17 @@ class _Pages:
         self._top += 6
         self._paragraph(text, 13, bold=True)
 
-    def _paragraph(self, text: str, size: int, colour: str = "ink", bold: bool = False) -> None:
+    def _paragraph(
+        self, text: str, size: int, colour: str = "ink", bold: bool = False, gap: float = 3
+    ) -> None:
         height = self._measure(text, self._width, size, bold)
         if height > self._bottom - _MARGIN:
             self._paragraph(text[: len(text) // 2], size, colour, bold)
             self._paragraph(text[len(text) // 2 :], size, colour, bold)
         else:
-            self._text(QRectF(_MARGIN, self._take(height + 3), self._width, height), text, size, colour, bold)
+            self._text(
+                QRectF(_MARGIN, self._take(height + gap), self._width, height), text, size, colour, bold
+            )
 
     def _measure(self, text: str, width: float, size: int, bold: bool = False) -> float:
         self._painter.setFont(font(size, bold))
@@ -208,6 +294,7 @@ class _Pages:
         area = QRectF(_MARGIN, self._bottom + 14, self._width, 12)
         self._text(area, self._sample[:90], 9, "muted")
         self._text(area, f"MedSeg · page {self._number}", 9, "muted", right=True)
+        self._text(area.translated(0, 13), self._small_print, 7, "muted")
 
 
 def _wrapping(right: bool = False) -> QTextOption:

@@ -9,6 +9,7 @@ from pathlib import Path
 from medseg_gui.core.contract import ExtraCommand, Fit, Modality
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Report, ReportOptions
+from medseg_gui.core.store import Json
 from medseg_gui.core.study import Study
 from medseg_gui.formats import sniff
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
@@ -29,11 +30,13 @@ def recognise(path: Path) -> Fit:
 
 def attaches(path: Path) -> str | None:
     start = _text_head(path)
-    if re.search(rb"<(\w+:)?(Gating-ML|Workspace|bdfacs)\b", start):
-        return "gates"
+    if root := re.search(rb"<(\w+:)?(Gating-ML|Workspace|bdfacs)\b", start):
+        return "gates" if root[2] == b"Gating-ML" else "sample_gates"
     if re.match(rb'\s*{.*"samples"\s*:\s*\[', start, re.DOTALL) and path.suffix.lower() in (".gz", ".json"):
         return "library"
     is_table = path.name.lower().endswith(_TABLE_SUFFIXES)
+    if is_table and re.search(rb"(?im)^(?=.*\bfile)(?=.*\bcase\b)(?=.*\btime[ _-]?point)", start):
+        return "cases"
     # A matrix has a one, and then a fraction, at the start of its first row.
     first_row = re.search(rb"[\r\n]([^\d\r\n][^,;\t]*[,;\t])?1(00)?([.,]0+)?[,;\t]", start)
     named = re.search(r"(?i)spill|(?<![a-z])comp(?![a-z])|compensation|matrix", path.stem)
@@ -45,6 +48,17 @@ def _text_head(path: Path) -> bytes:
     with suppress(zlib.error):
         start = zlib.decompressobj(wbits=31).decompress(start, 4096)
     return start.replace(b"\0", b"")
+
+
+def _with_decisions_kept(study: Json) -> Json:
+    """What was signed or marked keeps its clean-up gates. A sign-off no longer has a label of its own."""
+    for source in study["sources"]:
+        annotations = source["annotations"]
+        if sign_off := annotations.get("sign_off"):
+            del sign_off["label"]
+        if sign_off or annotations.get("blast_clusters") is not None:
+            annotations["file_order"] = True
+    return study
 
 
 def _command(
@@ -93,4 +107,5 @@ MODALITY = Modality(
     annotations=Annotations,
     commands=_COMMANDS,
     attaches=attaches,
+    migrations={1: _with_decisions_kept},
 )

@@ -30,3 +30,7 @@ def canonical(text: str) -> str:
 
 def is_scatter(text: str) -> bool:
     return canonical(text)[:4] in ("FSC-", "SSC-")
+
+
+def is_antibody(marker: str) -> bool:
+    return marker != NUCLEAR and not is_scatter(marker)

@@ -15,6 +15,7 @@ from medseg_gui.modalities.cytometry.gating.gates import Matrix
 MOST_CHANNELS = 2000
 SYNTHETIC_KEY = "MEDSEG_SYNTHETIC"
 _PREVIEW_EVENTS = 20_000
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # The golden ratio's bits, as in Fibonacci hashing.
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,21 @@ class Sample:
     @cached_property
     def _thinned(self) -> "Sample":
         return self.taking(evenly(len(self), _PREVIEW_EVENTS))
+
+    @cached_property
+    def steady_order(self) -> Array:
+        """The events shuffled by their values: the first ones are a fair sample, in any file order."""
+        keys = np.zeros(len(self), np.uint64)
+        for channel, row in zip(self.channels, self.values, strict=True):
+            if channel.key != markers.TIME:
+                keys ^= row.astype(np.float32).view(np.uint32)
+                keys *= _SCRAMBLE
+                keys ^= keys >> np.uint64(29)
+        return np.argsort(keys)
+
+    @cached_property
+    def steady_preview(self) -> "Sample":
+        return self.taking(self.steady_order[:_PREVIEW_EVENTS])
 
     def taking(self, events: Array) -> "Sample":
         return replace(self, values=self.values.take(events, axis=1))

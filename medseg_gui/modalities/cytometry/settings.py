@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Literal
 
 from medseg_gui.core.settings import TabSettings, setting
+from medseg_gui.core.signing import Ledger
 from medseg_gui.core.study import SHARED
 from medseg_gui.modalities.cytometry.gating.gates import Gate, Matrix, Plot, Scale
+from medseg_gui.modalities.cytometry.mrd.stored import CoursePoint, Diagnosis, FrozenResult, HashedSignOff
 
 Method = Literal["adaptive", "gmm", "autoencoder", "svm"]
 StatedFrom = Literal["automatic", "manual"]
 Denominator = Literal["nucleated", "intact", "all"]
+Backdrop = Literal["diagnosis", "normal"]
 
 METHODS = {
     "adaptive": "Adaptive",
@@ -19,7 +22,7 @@ METHODS = {
     "svm": "As published: SVM",
 }
 DENOMINATORS = {"nucleated": "Nucleated singlets", "intact": "Intact cells", "all": "All events"}
-_LABORATORY = "Laboratory"
+_LABORATORY, _CASE = "Laboratory", "Case"
 
 
 def _measuring(settings: "Settings") -> bool:
@@ -35,9 +38,17 @@ class Settings(TabSettings):
     gates: Path | None = setting(
         None,
         "Gates",
-        "Gates to import: Gating-ML 2.0, a FlowJo 10 workspace or FACSDiva XML.",
+        "Gates for every sample: Gating-ML 2.0, a FlowJo 10 workspace or FACSDiva XML.",
         unset="None",
         patterns="*.xml *.wsp",
+    )
+    sample_gates: Path | None = setting(
+        None,
+        "This sample's gates",
+        "A FlowJo workspace or FACSDiva XML made for this sample, used in place of “Gates”.",
+        unset="None",
+        patterns="*.xml *.wsp",
+        own=True,
     )
     compensate: bool = setting(
         True, "Compensate", "Correct each channel for the spillover of the other dyes."
@@ -65,7 +76,7 @@ class Settings(TabSettings):
         "How likely an event must be a blast to count as one. Higher counts fewer.",
         limits=(0.01, 0.99),
         step=0.01,
-        applies=_with_library,
+        applies=lambda settings: bool(settings.library or settings.case or settings.cases),
     )
     source: StatedFrom = setting(
         "automatic",
@@ -74,6 +85,36 @@ class Settings(TabSettings):
         choices={"automatic": "The automatic result", "manual": "The manual gate"},
         applies=_measuring,
         own=True,
+    )
+    case: str = setting(
+        "",
+        "Case",
+        "The patient's code, not a name. It is printed on the report.",
+        group=_CASE,
+        own=True,
+        applies=_measuring,
+    )
+    time_point: str = setting(
+        "", "Time point", "Such as Diagnosis, Day 15 or Week 12.", group=_CASE, own=True, applies=_measuring
+    )
+    tube: str = setting(
+        "", "Tube", "Tells the tubes of one time point apart.", group=_CASE, own=True, applies=_measuring
+    )
+    cases: Path | None = setting(
+        None,
+        "Table of cases",
+        "A table with the columns file, case and time point, and optionally tube and gates.",
+        unset="None",
+        patterns="*.csv *.tsv *.txt *.xlsx",
+        group=_CASE,
+    )
+    agreement_page: bool = setting(
+        False,
+        "Agreement page",
+        "Add a second page to the report, with F1 and recall against the manual gate, and every gate.",
+        group=_LABORATORY,
+        remembered=True,
+        applies=_measuring,
     )
     denominator: Denominator = setting(
         "nucleated",
@@ -107,7 +148,7 @@ class Settings(TabSettings):
         applies=_measuring,
     )
     required_cells: int = setting(
-        10_000,
+        100_000,
         "Required cells",
         "A negative with a smaller denominator than this reads as insufficient cells.",
         limits=(0, 100_000_000),
@@ -165,16 +206,7 @@ class Settings(TabSettings):
 
     @property
     def measures_mrd(self) -> bool:
-        return self.mrd or self.library is not None or bool(self.target)
-
-
-@dataclass(frozen=True)
-class SignOff:
-    name: str
-    time: str
-    label: str
-    basis: str
-    """A hash of all that the result rested on. The sign-off holds only while it is the same."""
+        return self.mrd or bool(self.library or self.target or self.case or self.cases)
 
 
 @dataclass(frozen=True)
@@ -192,4 +224,12 @@ class Annotations:
     matrix: Matrix | None = None
     blast_clusters: tuple[tuple[float, ...], ...] | None = None
     """The centres of the clusters marked as blasts. None until the clusters have been reviewed."""
-    sign_off: SignOff | None = None
+    sign_off: HashedSignOff | None = None
+    file_order: bool = False
+    """Whether clean-up gates and clusters come from events spaced through the file, as under format 1."""
+    ledger: Ledger[FrozenResult] = field(default_factory=Ledger)
+    comment: str = ""
+    diagnoses: tuple[Diagnosis, ...] = field(default=(), metadata=SHARED)
+    course: tuple[CoursePoint, ...] = field(default=(), metadata=SHARED)
+    """Every signed result that belongs to a case."""
+    contours: tuple[Backdrop, ...] = field(default=("diagnosis",), metadata=SHARED)

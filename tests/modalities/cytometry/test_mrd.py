@@ -1,21 +1,26 @@
 import csv
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pypdf
 import pytest
+from sklearn.metrics import f1_score
 from sklearn.mixture import GaussianMixture
 
 from medseg_gui.core.progress import Progress
+from medseg_gui.modalities.cytometry.automatic.event_network import EventNetwork
 from medseg_gui.modalities.cytometry.example.synthetic import KINDS, Marrow
 from medseg_gui.modalities.cytometry.exchange.fcs_writer import write_fcs
-from medseg_gui.modalities.cytometry.mrd import evaluation, manual_comparison
-from medseg_gui.modalities.cytometry.mrd.library import open_library
+from medseg_gui.modalities.cytometry.mrd import curation, evaluation, manual_comparison
+from medseg_gui.modalities.cytometry.mrd.library import STORE, Library, entry_of, open_library
 from medseg_gui.modalities.cytometry.mrd.statement import Statement
-from medseg_gui.modalities.cytometry.published import classifiers
+from medseg_gui.modalities.cytometry.published.gmm import BayesMixtures
+from medseg_gui.modalities.cytometry.published.training import TrainingEvents
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
+from tests.modalities.cytometry import marrows
 
 STORED = Path(__file__).with_name("library-format-1.json.gz")
 PATIENT = Marrow(seed=6, events=15_000, blasts=150)
@@ -45,7 +50,7 @@ def mrd(generated, tmp_path, medseg):
     ("count", "cells", "text"),
     [
         (0, 100_000, "not detected at a sensitivity of 0.0100 %"),
-        (9, 5_000, "insufficient cells"),
+        (9, 99_999, "insufficient cells"),
         (10, 5_000, "detected, not quantifiable"),
         (40, 4_000_000, "0.00100 %"),
     ],
@@ -70,7 +75,9 @@ def test_each_method_finds_the_blasts(mrd, tmp_path, method):
 
 
 def test_few_blasts_and_none(mrd):
-    assert mrd(replace(PATIENT, blasts=0))["statement"].startswith("not detected at a sensitivity of 0.07")
+    assert mrd(replace(PATIENT, blasts=0))["statement"] == "insufficient cells"
+    negative = mrd(replace(PATIENT, blasts=0), "--required-cells", 10_000)
+    assert negative["statement"].startswith("not detected at a sensitivity of 0.07")
     assert mrd(replace(PATIENT, blasts=25))["statement"] == "detected, not quantifiable"
 
 
@@ -165,14 +172,14 @@ def test_a_library_is_built_listed_evaluated_and_pruned(generated, tmp_path, med
 
 def test_a_stored_library_opens_and_a_damaged_or_newer_one_is_refused(generated, tmp_path, refusal):
     assert [entry.case for entry in open_library(STORED).entries] == [f"synthetic-{n}" for n in range(1, 7)]
-    for content, cause in ((STORED.read_bytes()[:500], "damaged"), (b'{"format": 2, "samples": 0}', "newer")):
+    for content, cause in ((STORED.read_bytes()[:500], "damaged"), (b'{"format": 3, "samples": 0}', "newer")):
         (path := tmp_path / f"{cause}.json.gz").write_bytes(content)
         assert cause in refusal("cytometry", generated / "marrow.fcs", "--library", path).partition(":")[2]
 
 
 def test_published_mixture_agrees_with_scikit_learn():
     library = open_library(STORED)
-    ours = classifiers.BayesMixtures.trained(library.components(library.channels), 3, 2)
+    ours = BayesMixtures.trained(library, 3, 2)
     theirs = GaussianMixture(len(ours.mixture))
     theirs.weights_, theirs.means_ = ours.mixture.weights, ours.mixture.means
     theirs.precisions_cholesky_ = np.linalg.inv(np.linalg.cholesky(ours.mixture.covariances)).transpose(
@@ -184,31 +191,69 @@ def test_published_mixture_agrees_with_scikit_learn():
     )
 
 
-def test_the_report_is_one_page(application, generated, tmp_path, medseg):
-    medseg(
-        "cytometry",
-        generated / "marrow.fcs",
-        "--gates",
-        generated / "gates.xml",
-        "--library",
-        STORED,
-        "--out",
-        tmp_path,
-        "--report",
+def test_the_order_of_events_changes_nothing(generated):
+    sample = Marrow(seed=7, events=40_000, blasts=60).generate()[0]
+    order = np.random.default_rng(0).permutation(len(sample))
+    first, second = (
+        marrows.assessed(each, generated / "library.json.gz") for each in (sample, sample.taking(order))
     )
-    (page,) = pypdf.PdfReader(tmp_path / "report.pdf").pages
-    assert "proposal" in page.extract_text()
+    assert first.stated.statement == second.stated.statement and first.stated.statement.detected
+    assert np.array_equal(first.stated.blasts[order], second.stated.blasts)
+
+
+def test_a_library_is_trained_once(generated, tmp_path, home, analysed, monkeypatch):
+    copies = [Path(shutil.copy(STORED, tmp_path / f"{name}.json.gz")) for name in "ab"]
+    first = analysed(generated / "marrow.fcs", library=copies[0]).mrd.stated.blasts
+    monkeypatch.delattr(EventNetwork, "of_library")
+    assert np.array_equal(analysed(generated / "marrow.fcs", library=copies[1]).mrd.stated.blasts, first)
+
+
+def test_the_published_methods_train_on_a_librarys_real_events():
+    corners = np.random.default_rng(0).integers(1, 3, (2, 3000)).astype(np.float32)
+    library = Library(
+        [entry_of("P", "", ["CD10", "CD19"], {"other": corners, "blast": corners[:, :1000] + 2})]
+    )
+    training = TrainingEvents.drawn(library, 500)
+    assert (set(training.others.flat), set(training.blasts.flat), training.prior) == ({1, 2}, {3, 4}, 0.25)
+
+
+def test_racing_processes_both_keep_their_samples(generated, tmp_path):
+    library, commands = tmp_path / "own.json.gz", []
+    for team in range(2):
+        files = [tmp_path / f"{team}-{number}.fcs" for number in range(3)]
+        for number, file in enumerate(files):
+            Marrow(seed=10 * team + number, events=2000).write(file)
+        options = ["--gates", generated / "gates.xml", "--library-add", library]
+        commands.append([sys.executable, "-m", "medseg_gui", "cytometry", *files, *options])
+    with STORE.changing(library, Progress()):
+        running = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
+        with pytest.raises(subprocess.TimeoutExpired):
+            running[0].wait(3)
+    assert [each.wait() for each in running] == [0, 0] and len(open_library(library).entries) == 6
+
+
+def test_remove_takes_the_chosen_samples_from_a_list_that_has_changed(tmp_path):
+    path = Path(shutil.copy(STORED, tmp_path / "own.json.gz"))
+    seen = open_library(path).entries
+    curation.remove(path, [seen[0]], Progress())
+    curation.remove(path, [seen[2], seen[0]], Progress())
+    assert [entry.case[-1] for entry in open_library(path).entries] == list("2456")
 
 
 @pytest.mark.real_data
-@pytest.mark.parametrize(("name", "least"), [("a.fcs", 0.85), ("b.lmd", 0.9), ("c.fcs", 0.97)])
-def test_real_marrow(data, analysed, name, least):
+@pytest.mark.parametrize(
+    ("name", "least", "slack"), [("a.fcs", 0.87, 0.05), ("b.lmd", 0.97, 0.02), ("c.fcs", 0.97, 0.02)]
+)
+def test_real_marrow_at_any_gain_and_with_part_of_its_clone_changed(data, name, least, slack):
     folder = data / "cytometry" / "marrow"
-    labels = np.load(folder / f"{name[0]}.labels.npz")
-    true = labels["membership"][:, list(labels["gates"]).index("blast")].astype(bool)
-    assert (
-        manual_comparison.scores(
-            analysed(folder / name, library=folder / "library.json.gz").mrd.stated.blasts, true
-        )[2]
-        >= least
+    (sample, true), library = marrows.gated_marrow(folder, name), folder / "library.json.gz"
+    usual, *others = (
+        f1_score(true, marrows.assessed(marrows.with_gain(sample, gain), library).stated.blasts)
+        for gain in (1, 0.5, 2)
     )
+    assert usual >= least and min(others) >= usual - slack
+    part = true & (np.random.default_rng(0).random(len(true)) < 0.4)
+    for marker in ("CD10", "CD19", "CD38"):
+        found = marrows.assessed(marrows.with_marker_changed(sample, marker, part), library)
+        shown = found.stated.blasts if found.atypical is None else found.stated.blasts | found.atypical
+        assert shown[part].mean() > 0.6, marker

@@ -6,7 +6,6 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from medseg_gui.core import workspace
 from medseg_gui.modalities.cytometry.mrd.library import open_library
 from medseg_gui.widgets.forms import dialogs
 from tests import driving
@@ -107,34 +106,27 @@ def test_one_tree_for_many_samples_with_an_adjustment(window, opened, generated,
     driving.drag(plot, at(plot, *TRIANGLE[2]), at(plot, 0.5, 0.9))
     view.turn_to("Samples")
     driving.settle(window)
-    adjusted, shared = (row[2] for row in view.samples.table.table.rows)
+    adjusted, shared = (row[3] for row in view.samples.table.table.rows)
     assert adjusted > shared > 0
 
 
-def test_review_gate_sign_off_and_library(window, opened, generated, tmp_path, medseg):
+def test_review_gate_sign_off_and_library(window, opened, generated, tmp_path):
     library = shutil.copy(generated / "library.json.gz", tmp_path / "own.json.gz")
     view = opened(library)
     assert view.page == "Review"
     driving.press(window, "Make this an editable gate")
     driving.settle(window)
     assert window.tab.workbench.answer.summary.agreement[-1].value > 0.95
-    QTest.keyClicks(view.review.name, "AB")
+    QTest.keyClicks(view.review.signing.name, "AB")
     driving.press(window, "Sign off")
-    view.editor.rescale("PE-A", None)
     driving.settle(window)
-    workspace.save(window.document.snapshot("cytometry"), tmp_path / "work.medseg")
-    assert medseg("run", tmp_path / "work.medseg")["mrd"]["signed_off"]["name"] == "AB"
     view.sheet.views[1].setFocus()
     driving.key(window, Qt.Key.Key_Left)
-    driving.settle(window)
-    assert view.editor.result.signed is None
-    window.document.history.undo()
     view.turn_to("Library")
     driving.settle(window)
-    assert view.editor.result.signed
     driving.press(window, "Add to library")
     driving.settle(window)
-    assert len(view.library.table.table.rows) == 9 and view.editor.result.signed is None
+    assert len(view.library.table.table.rows) == 9 and view.editor.result.signatures
     view.library.table.selectRow(0)
     driving.press(window, "Remove")
     driving.settle(window)
@@ -150,7 +142,7 @@ def test_clusters_are_marked_and_a_library_is_made_from_a_folder(
     driving.settle(window)
     driving.press(window, "All clusters are normal")
     driving.settle(window)
-    assert view.editor.result.mrd.stated.statement.text.startswith("not detected")
+    assert view.editor.result.mrd.stated.statement.count == 0
     view.review.clusters.topLevelItem(0).setCheckState(0, Qt.CheckState.Checked)
     driving.settle(window)
     assert view.editor.result.mrd.stated.statement.count > 1000

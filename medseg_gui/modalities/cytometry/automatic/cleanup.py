@@ -6,6 +6,7 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.cytometry import markers
+from medseg_gui.modalities.cytometry.automatic import constants as tuned
 from medseg_gui.modalities.cytometry.gating.gates import (
     AUTOMATIC_PREFIX,
     ON_AXIS,
@@ -31,16 +32,11 @@ _NAMES = {
     INTACT: "Intact (auto)",
     B_CELLS: "CD19+ (auto)",
 }
-_FEWEST = 100
-_DEBRIS = 0.3  # Of a lymphocyte's forward scatter.
-_GRANULAR = 4  # Times a lymphocyte's side scatter.
-_DOUBLET = 1.22  # Times a single cell's pulse width.
 _LOW, _HIGH = -0.01, 1.01
 
 
-def automatic_gates(panel: Panel, matching: Matching) -> list[Gate]:
+def automatic_gates(preview: Panel, matching: Matching) -> list[Gate]:
     """Each inside the one before. A gate whose channels the sample lacks is left out."""
-    preview = Panel(panel.sample.preview, panel.compensation)
     size, side = (matching.channel(f"{name}-A") or matching.channel(f"{name}-H") for name in ("FSC", "SSC"))
     if size is None or side is None:
         return []
@@ -54,8 +50,8 @@ def automatic_gates(panel: Panel, matching: Matching) -> list[Gate]:
         gates.append(Gate(identity, _NAMES[identity], gates[-1].id if gates else ROOT, shape, dimensions))
 
     sizes, sides = places(size), places(side)
-    cells = sizes > _DEBRIS * np.percentile(sizes, 80)
-    if np.count_nonzero(cells) < _FEWEST:
+    cells = sizes > tuned.DEBRIS * np.percentile(sizes, 80)
+    if np.count_nonzero(cells) < tuned.FEWEST_GATED:
         return []
     if nuclear := matching.channel(markers.NUCLEAR):
         stain = places(nuclear)
@@ -69,7 +65,7 @@ def automatic_gates(panel: Panel, matching: Matching) -> list[Gate]:
         add(SINGLETS, found[1], size, pulses[found[0]])
     small = cells & (sides <= np.percentile(sides[cells], 30))
     lymphocyte, granule = float(np.median(sizes[small])), float(np.median(sides[small]))
-    least = _DEBRIS * lymphocyte
+    least = tuned.DEBRIS * lymphocyte
     corners = (
         (least, _LOW),
         (least, min(3 * granule, 0.5)),
@@ -79,15 +75,17 @@ def automatic_gates(panel: Panel, matching: Matching) -> list[Gate]:
     )
     add(INTACT, Polygon(corners), size, side)
     if lineage := matching.channel("CD19"):
-        stain, granular = places(lineage), cells & (sides >= _GRANULAR * granule)
+        stain, granular = places(lineage), cells & (sides >= tuned.GRANULAR * granule)
         least = most = _valley(stain[small])
-        if np.count_nonzero(granular) >= _FEWEST:  # They are brighter without any CD19, so the border leans.
+        if (
+            np.count_nonzero(granular) >= tuned.FEWEST_GATED
+        ):  # They are brighter without any CD19, so the border leans.
             low, middle = np.percentile(stain[granular], [16, 50]).tolist()
             most = max(least, min(middle + 3 * (middle - low), 0.6))
         border = (
             (least, _LOW),
             (least, min(1.5 * granule, 0.5)),
-            (most, min(_GRANULAR * granule, 0.9)),
+            (most, min(tuned.GRANULAR * granule, 0.9)),
             (most, _HIGH),
         )
         add(B_CELLS, Polygon((*border, (_HIGH, _HIGH), (_HIGH, _LOW))), lineage, side)
@@ -106,14 +104,14 @@ def _bounded(scale: Scale) -> Scale:
 
 def _lower_edge(stain: Array) -> float:
     """Of the brightest large population, so that unlysed red cells may outnumber it."""
-    bright = stain[stain > np.percentile(stain, 90) - 0.25]
+    bright = stain[stain > np.percentile(stain, 90) - tuned.NUCLEAR_REACH]
     low, middle = np.percentile(bright, [16, 50])
-    return float(middle - np.clip(6 * (middle - low), 0.13, 0.22))
+    return float(middle - np.clip(tuned.NUCLEAR_DEVIATIONS * (middle - low), *tuned.NUCLEAR_MARGIN))
 
 
 def _singlets(sizes: Array, pulses: Sequence[Array]) -> tuple[int, Polygon] | None:
     """A doublet's pulse is long. Height is told from width by the data, as some files exchange the two."""
-    if not pulses or len(sizes) < _FEWEST:
+    if not pulses or len(sizes) < tuned.FEWEST_GATED:
         return None
     ratios = [sizes / np.maximum(pulse, 1e-6) for pulse in pulses]
     heights = [_scatter(ratio) < _scatter(pulse) for ratio, pulse in zip(ratios, pulses, strict=True)]
@@ -129,7 +127,9 @@ def _singlets(sizes: Array, pulses: Sequence[Array]) -> tuple[int, Polygon] | No
     if start + slope * x[2] <= 0:
         return None
     low, middle = np.percentile(lengths / (start + slope * np.maximum(sizes, x[2])), [16, 50])
-    longest = max(_DOUBLET, middle + 5 * (middle - low)) * (start + slope * np.maximum(across, x[2]))
+    longest = max(tuned.DOUBLET, middle + tuned.DOUBLET_DEVIATIONS * (middle - low)) * (
+        start + slope * np.maximum(across, x[2])
+    )
     edge, far = (np.minimum(across / longest, 0.99), _HIGH) if heights[chosen] else (longest, _LOW)
     return chosen, Polygon((*zip(across.tolist(), edge.tolist(), strict=True), (_HIGH, far), (_LOW, far)))
 
@@ -141,5 +141,5 @@ def _scatter(values: Array) -> float:
 
 def _valley(stain: Array) -> float:
     """The emptiest place in the stretch of the axis where negative cells end and positive ones begin."""
-    counts, edges = np.histogram(stain, 30, (0.3, 0.6))
+    counts, edges = np.histogram(stain, 30, tuned.CD19_VALLEY)
     return float(edges[2 + np.convolve(counts, np.ones(5), "valid").argmin()])

@@ -21,7 +21,8 @@ from medseg_gui.modalities.cytometry.gating.gates import (
     Scale,
     Shape,
 )
-from medseg_gui.modalities.cytometry.gating.populations import Panel, members, populations_of
+from medseg_gui.modalities.cytometry.gating.pipeline import members
+from medseg_gui.modalities.cytometry.gating.populations import Panel, populations_of
 from medseg_gui.modalities.cytometry.sample import Sample
 
 _TOP, _DECADES, _SCALED_UNITS = 262144, 4.5, 4096

@@ -19,6 +19,10 @@ _MOST_BYTES = 300 * 2**20
 Entry = TypeVar("Entry")
 
 
+class OtherSamples(UserError):
+    """A vendor's file holds several samples, and this is not one of them."""
+
+
 class Unsupported(Exception):
     """Why one gate cannot be imported."""
 
@@ -53,13 +57,13 @@ class Imported:
         if self.matched:
             return matching[0]
         if len(every) != 1:
-            raise UserError(
+            raise OtherSamples(
                 f"{len(matching) or 'none'} of its {len(every)} gated samples match this file by name or "
                 "event count. Open a file that it does hold and export those gates as Gating-ML.",
                 path,
             )
         self.warnings.append(
-            f"The {self.vendor} file was made for another sample. Check the gates and matrix."
+            f"The {self.vendor} file was made for another sample. Check the gates. Its matrix is not used."
         )
         return every[0]
 

@@ -7,9 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.stages import stage
 from medseg_gui.modalities.cytometry.gating.gates import Dimension, Matrix
-from medseg_gui.modalities.cytometry.gating.scales import BLOCK
 from medseg_gui.modalities.cytometry.sample import Sample
 
 COMPENSATED_PREFIX = "Comp-"
@@ -54,7 +52,7 @@ def choose(sample: Sample, enabled: bool, candidates: dict[str, Matrix | None]) 
 def problem_with(matrix: Matrix, sample: Sample) -> str:
     if missing := [name for name in matrix.detectors if name not in sample.rows]:
         return f"names channels that the sample lacks ({', '.join(missing[:4])})"
-    return "is singular and cannot be inverted" if _unmixing(matrix) is None else ""
+    return "is singular and cannot be inverted" if unmixing_of(matrix) is None else ""
 
 
 def settled(dimension: Dimension, matrix: Matrix | None) -> Dimension:
@@ -63,36 +61,8 @@ def settled(dimension: Dimension, matrix: Matrix | None) -> Dimension:
     return replace(dimension, matrix=matrix if matrix and names & set(matrix.dyes) else "none")
 
 
-def values_of(sample: Sample, dimension: Dimension) -> Array:
-    """A settled dimension's value for each event, before its scale."""
-    values = _channel(sample, dimension.channel, dimension.matrix)
-    if ratio := dimension.ratio:
-        divisor = _channel(sample, ratio.divisor, dimension.matrix)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            values = ratio.factor * (values - ratio.above) / (divisor - ratio.below)
-    return values
-
-
-def _channel(sample: Sample, name: str, matrix: Matrix | str) -> Array:
-    if isinstance(matrix, Matrix) and name in matrix.dyes:
-        return _unmixed(sample, matrix, name)
-    return np.asarray(sample.values[sample.rows[name]])
-
-
-@stage
-def _unmixed(sample: Sample, matrix: Matrix, dye: str) -> Array:
-    unmixing = _unmixing(matrix)
-    assert unmixing is not None
-    weights = unmixing[:, matrix.dyes.index(dye)].astype(sample.values.dtype)
-    rows = [sample.rows[name] for name in matrix.detectors]
-    if rows == list(range(rows[0], rows[-1] + 1)):
-        return np.asarray(weights @ sample.values[rows[0] : rows[-1] + 1])
-    blocks = range(0, len(sample), BLOCK)
-    return np.concatenate([weights @ sample.values[rows, start : start + BLOCK] for start in blocks])
-
-
 @lru_cache(maxsize=32)
-def _unmixing(matrix: Matrix) -> Array | None:
+def unmixing_of(matrix: Matrix) -> Array | None:
     rows = np.array(matrix.rows)
     if not np.isfinite(rows).all() or len(rows) > rows.shape[1] or np.linalg.cond(rows) > _WORST_CONDITION:
         return None

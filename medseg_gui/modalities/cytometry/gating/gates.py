@@ -104,6 +104,16 @@ class Gate(Value, frozen=True):
         return self.id.startswith(AUTOMATIC_PREFIX)
 
 
+class Step(Value, frozen=True):
+    """All that a population's events depend on, and so its key in the cache."""
+
+    shape: Shape
+    dimensions: tuple[Dimension, ...]
+    outside: bool
+    parent: "Step | None"
+    operands: "tuple[Step, ...]"
+
+
 class Plot(Value, frozen=True):
     """A population on one axis, as a histogram, or on two. The axes' scales are left out."""
 

@@ -9,36 +9,31 @@ from msgspec.structs import replace
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.figure import SERIES
-from medseg_gui.core.stages import stage
 from medseg_gui.modalities.cytometry.gating.compensation import (
     COMPENSATED_PREFIX,
     Compensation,
     problem_with,
     settled,
-    values_of,
 )
-from medseg_gui.modalities.cytometry.gating.gates import ROOT, Boolean, Dimension, Gate, Matrix, Shape, Value
-from medseg_gui.modalities.cytometry.gating.shapes import contains
+from medseg_gui.modalities.cytometry.gating.gates import (
+    ROOT,
+    Boolean,
+    Dimension,
+    Gate,
+    Matrix,
+    Step,
+)
+from medseg_gui.modalities.cytometry.gating.pipeline import values_of
 from medseg_gui.modalities.cytometry.markers import canonical
 from medseg_gui.modalities.cytometry.sample import Sample, distinct
 
 COLOURS, UNGATED = SERIES[:6], SERIES[-1]
-NEEDS_CONFIRMING = "confirm it with Other fluorochromes (--other-fluorochromes)"
+NEEDS_CONFIRMING = "confirm it with “Other fluorochromes”"
 _DEEPEST = 100
 
 
 class Misfit(Exception):
     """Why a gate cannot be applied to a sample."""
-
-
-class Step(Value, frozen=True):
-    """All that a population's events depend on, and so its key in the cache."""
-
-    shape: Shape
-    dimensions: tuple[Dimension, ...]
-    outside: bool
-    parent: "Step | None"
-    operands: "tuple[Step, ...]"
 
 
 @dataclass(frozen=True)
@@ -135,30 +130,6 @@ def populations_of(gates: Sequence[Gate], panel: Panel) -> dict[str, Population]
         except Misfit as misfit:
             found[gate.id] = Population(gate, path, colour, None, str(misfit))
     return found
-
-
-def members(sample: Sample, step: Step | None) -> Array:
-    """One Boolean for each event. None stands for all events."""
-    return np.ones(len(sample), bool) if step is None else _members(sample, step)
-
-
-@stage
-def _members(sample: Sample, step: Step) -> Array:
-    parent = members(sample, step.parent)
-    if isinstance(step.shape, Boolean):
-        parts = (
-            members(sample, operand) ^ negated
-            for operand, (_, negated) in zip(step.operands, step.shape.operands, strict=True)
-        )
-        joined: Array = (np.all if step.shape.operator == "and" else np.any)(list(parts), axis=0)
-        return np.asarray((joined ^ step.outside) & parent)
-    scales = [dimension.scale for dimension in step.dimensions]
-    columns = [values_of(sample, dimension) for dimension in step.dimensions]
-    if np.count_nonzero(parent) > len(sample) / 2:
-        return np.asarray((contains(step.shape, scales, columns) ^ step.outside) & parent)
-    events, inside = np.flatnonzero(parent), np.zeros(len(sample), bool)
-    inside[events] = contains(step.shape, scales, [values.take(events) for values in columns]) ^ step.outside
-    return inside
 
 
 def lineage(populations: Mapping[str, Population], identity: str) -> list[str]:

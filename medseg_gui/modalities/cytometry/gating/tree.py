@@ -12,12 +12,11 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cytometry.exchange.documents import Imported
-from medseg_gui.modalities.cytometry.gating.gates import DRAWN_PREFIX, ROOT, Boolean, Gate
+from medseg_gui.modalities.cytometry.gating.gates import DRAWN_PREFIX, ROOT, Boolean, Gate, Step
+from medseg_gui.modalities.cytometry.gating.pipeline import members
 from medseg_gui.modalities.cytometry.gating.populations import (
     Panel,
     Population,
-    Step,
-    members,
     populations_of,
 )
 from medseg_gui.modalities.cytometry.sample import Sample

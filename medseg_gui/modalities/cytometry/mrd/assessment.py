@@ -1,6 +1,5 @@
-"""One sample's residual disease: from the library, from marked clusters, or from a manual gate."""
+"""Residual disease: from a library or diagnosis, from marked clusters, or from a manual gate."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,23 +9,22 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
-from medseg_gui.core.stages import stage
 from medseg_gui.modalities.cytometry.automatic import cleanup
-from medseg_gui.modalities.cytometry.gating.compensation import NO_MATRIX, Compensation
-from medseg_gui.modalities.cytometry.gating.gates import Matrix
-from medseg_gui.modalities.cytometry.gating.populations import Panel, Step, members, named
+from medseg_gui.modalities.cytometry.gating.compensation import NO_MATRIX
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
-from medseg_gui.modalities.cytometry.mrd import blast_search, quality
-from medseg_gui.modalities.cytometry.mrd.blast_search import BlastSearch
+from medseg_gui.modalities.cytometry.markers import is_antibody
+from medseg_gui.modalities.cytometry.mrd import pipeline, quality
+from medseg_gui.modalities.cytometry.mrd.gated_events import manual_gate
 from medseg_gui.modalities.cytometry.mrd.library import Library, open_library
 from medseg_gui.modalities.cytometry.mrd.markable_clusters import MarkableClusters
 from medseg_gui.modalities.cytometry.mrd.statement import Statement
-from medseg_gui.modalities.cytometry.mrd.units import Matching, in_units
-from medseg_gui.modalities.cytometry.sample import Sample
+from medseg_gui.modalities.cytometry.mrd.stored import Diagnosis
+from medseg_gui.modalities.cytometry.mrd.units import Matching
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 
 _FEWEST_CELLS = 200
 _FEWEST_CLUSTERED = 30
+_FEWEST_SHARED = 4  # Antibodies that a follow-up must share with its diagnosis.
 
 
 class Withheld(Exception):
@@ -53,17 +51,31 @@ class Assessment:
     atypical: Array | None = None
     clusters: MarkableClusters | None = None
     marked: list[int] | None = None
-    borderline: bool = False
     notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def channels(self) -> tuple[tuple[str, str], ...]:
+        """Each marker that the sample has, with its channel's name."""
+        return tuple(
+            (marker, channel.name) for marker in self.markers if (channel := self.matching.channel(marker))
+        )
 
     @property
     def stated(self) -> Answer:
         return self.manual if self.manual and self.states_manual else self.automatic
 
 
-def assess(tree: GateTree, settings: Settings, annotations: Annotations, progress: Progress) -> Assessment:
+def assess(
+    tree: GateTree,
+    settings: Settings,
+    annotations: Annotations,
+    diagnosis: Diagnosis | None,
+    progress: Progress,
+) -> Assessment:
     library = open_library(settings.library) if settings.library else None
     matching, nothing = Matching.of(tree.sample, settings.markers), np.zeros(len(tree.sample), bool)
+    diagnosis, markers, unguided = _guidance(diagnosis, library, matching, settings)
+    source = " and ".join(name for name, used in (("library", library), ("diagnosis", diagnosis)) if used)
     counted = tree.members(_denominator(tree, settings))
     total = int(np.count_nonzero(counted))
 
@@ -73,12 +85,10 @@ def assess(tree: GateTree, settings: Settings, annotations: Annotations, progres
         return Answer(source, blasts, Statement.of(*sizes, settings, atypical))
 
     def withheld(reason: object) -> Answer:
-        return Answer(
-            "library" if library else "marked clusters", nothing, Statement.withheld(str(reason), total)
-        )
+        return Answer(source or "marked clusters", nothing, Statement.withheld(str(reason), total))
 
-    found = Assessment(matching, library.channels if library else matching.markers(), withheld(""))
-    found.notices += _cautions(tree, settings)
+    found = Assessment(matching, markers, withheld(""))
+    found.notices += [*_cautions(tree, settings), *unguided]
     try:
         found.manual_gate = manual_gate(tree, settings)
     except UserError as error:
@@ -87,35 +97,19 @@ def assess(tree: GateTree, settings: Settings, annotations: Annotations, progres
         require_compensation(tree)
         if found.manual_gate:
             found.manual = answer("manual gate", tree.members(found.manual_gate))
-        if library:
-            blasts = _from_library(found, tree, library, settings, progress)
+        if source:
+            blasts = _searched(found, tree, library, diagnosis, settings, progress)
             found.automatic = answer(
-                "library", blasts, 0 if found.atypical is None else int(found.atypical.sum())
+                source, blasts, 0 if found.atypical is None else int(found.atypical.sum())
             )
         else:
             found.automatic = answer("marked clusters", _from_clusters(found, tree, annotations))
     except Withheld as reason:
         found.automatic = withheld(reason)
-    found.states_manual = settings.source == "manual" or (library is None and found.marked is None)
+    found.states_manual = settings.source == "manual" or (not source and found.marked is None)
     if settings.source == "manual" and found.manual is None:
         found.automatic = withheld("there is no manual gate that can be counted")
     return found
-
-
-def manual_gate(tree: GateTree, settings: Settings) -> str:
-    """The id of the user's own gate for the target, or none."""
-    if settings.target:
-        return named(tree.populations, settings.target).gate.id
-    every = [
-        each
-        for each in tree.populations.values()
-        if re.fullmatch(r"(?i)blast(s|en)?", each.gate.name.strip())
-    ]
-    return (
-        named(tree.populations, every[0].path if len(every) == 1 else every[0].gate.name).gate.id
-        if every
-        else ""
-    )
 
 
 def _denominator(tree: GateTree, settings: Settings) -> str:
@@ -125,7 +119,7 @@ def _denominator(tree: GateTree, settings: Settings) -> str:
 
 def _cautions(tree: GateTree, settings: Settings) -> list[Notice]:
     notices = []
-    if trouble := quality.instability(tree.sample):
+    if trouble := pipeline.instability(tree.sample):
         notices.append(Notice(f"Unstable flow: {trouble}. Look at the time plot.", "warning"))
     needed = {cleanup.NUCLEATED: "nucleated cells", cleanup.SINGLETS: "singlets"}
     if settings.denominator != "all" and (
@@ -141,17 +135,40 @@ def require_compensation(tree: GateTree) -> None:
         raise Withheld("the sample is not compensated")
 
 
-def _from_library(
-    found: Assessment, tree: GateTree, library: Library, settings: Settings, progress: Progress
+def _guidance(
+    diagnosis: Diagnosis | None, library: Library | None, matching: Matching, settings: Settings
+) -> tuple[Diagnosis | None, Sequence[str], list[Notice]]:
+    """The diagnosis if it can guide this sample, the markers to search on, and why it cannot."""
+    markers = library.channels if library else matching.markers()
+    if diagnosis is None or (library and settings.method != "adaptive"):
+        return None, markers, []
+    needed = library.channels if library else diagnosis.channels
+    shared = [each for each in needed if each in diagnosis.channels and matching.channel(each)]
+    if len(shared) == len(needed) or (not library and sum(map(is_antibody, shared)) >= _FEWEST_SHARED):
+        return diagnosis, shared, []
+    lacking = ", ".join(each for each in needed if each not in shared)
+    return (
+        None,
+        markers,
+        [Notice(f"The diagnosis is not used: it does not share {lacking} with this sample.", "warning")],
+    )
+
+
+def _searched(
+    found: Assessment,
+    tree: GateTree,
+    library: Library | None,
+    diagnosis: Diagnosis | None,
+    settings: Settings,
+    progress: Progress,
 ) -> Array:
     sample, compensation = tree.sample, tree.panel.compensation
-    if library.synthetic and not sample.synthetic:
+    if library and library.synthetic and not sample.synthetic:
         raise Withheld("a synthetic library is never applied to a real sample")
-    if not library.entries:
+    if library and not library.entries:
         raise Withheld("the library is empty")
-    if lacking := [marker for marker in library.channels if not found.matching.channel(marker)]:
+    if lacking := [marker for marker in found.markers if not found.matching.channel(marker)]:
         raise Withheld(f"the sample lacks {', '.join(lacking)}")
-    channels = [channel for marker in library.channels if (channel := found.matching.channel(marker))]
     matrix = compensation.applied
     if matrix is None or np.count_nonzero(matrix.rows) == len(matrix.rows):
         if spill := quality.visible_spillover(
@@ -165,23 +182,23 @@ def _from_library(
     intact = cleanup.innermost(tree, cleanup.INTACT)
     if tree.counts[intact] < _FEWEST_CELLS:
         raise Withheld(f"insufficient cells, as fewer than {_FEWEST_CELLS} are intact")
-    names = tuple(channel.name for channel in channels)
     try:
-        result = _finding(sample, matrix, tree.step(intact), names, library, settings.method, progress)
+        result = pipeline.search(
+            sample, matrix, tree.step(intact), found.channels, library, settings.method, diagnosis, progress
+        )
     except UserError as error:
         raise Withheld(str(error).rstrip(".")) from error
     if result is None:
         raise Withheld("the sample is unlike the library")
-    inside, blasts = tree.members(intact), np.zeros(len(sample), bool)
-    blasts[inside] = result.probabilities > settings.threshold
-    limits = settings.quantification_limit, settings.detection_limit
-    if suspects := [each.events for each in result.suspects if len(each.events) >= limits[each.strong]]:
-        found.atypical = np.zeros(len(sample), bool)
-        found.atypical[np.flatnonzero(inside)[np.concatenate(suspects)]] = True
-        found.atypical &= ~blasts
-        text = f"An atypical population of {found.atypical.sum():,} events is not counted. Review it."
-        found.notices.append(Notice(text, "warning"))
-    found.borderline = result.borderline
+    blasts = result.probabilities > settings.threshold
+    suspects = np.zeros_like(blasts) if result.suspects is None else result.suspects & ~blasts
+    # Beside a detected population, a few more events would not change the statement.
+    is_detected = np.count_nonzero(blasts) >= settings.detection_limit
+    if (count := np.count_nonzero(suspects)) >= settings.detection_limit * (2 if is_detected else 1):
+        found.atypical = suspects
+        found.notices.append(
+            Notice(f"An atypical population of {count:,} events is not counted. Review it.", "warning")
+        )
     return blasts
 
 
@@ -189,9 +206,8 @@ def _from_clusters(found: Assessment, tree: GateTree, annotations: Annotations) 
     cells = cleanup.innermost(tree, cleanup.B_CELLS)
     if tree.counts[cells] < _FEWEST_CLUSTERED or not found.markers:
         raise Withheld("there are too few cells to cluster, so draw a gate called Blasts")
-    names = tuple(channel.name for marker in found.markers if (channel := found.matching.channel(marker)))
-    found.clusters = _clusters(
-        tree.sample, tree.panel.compensation.applied, tree.step(cells), names, tuple(found.markers)
+    found.clusters = pipeline.markable_clusters(
+        tree.sample, tree.panel.compensation.applied, tree.step(cells), found.channels, annotations.file_order
     )
     if annotations.blast_clusters is None:
         raise Withheld("mark clusters or gate the blasts")
@@ -199,33 +215,3 @@ def _from_clusters(found: Assessment, tree: GateTree, annotations: Annotations) 
     if found.marked is None:
         raise Withheld("the clusters have changed, so mark them again")
     return np.isin(found.clusters.labels, found.marked)
-
-
-def _events(sample: Sample, matrix: Matrix | None, step: Step | None, names: Sequence[str]) -> Array:
-    panel = Panel(sample, Compensation(matrix, ""))
-    return in_units(panel, [sample.channel(name) for name in names], np.flatnonzero(members(sample, step)))
-
-
-@stage
-def _finding(
-    sample: Sample,
-    matrix: Matrix | None,
-    step: Step | None,
-    names: tuple[str, ...],
-    library: Library,
-    method: str,
-    progress: Progress,
-) -> BlastSearch | None:
-    events = _events(sample, matrix, step, names)
-    return (
-        None
-        if blast_search.is_unlike(library, events)
-        else blast_search.find(library, method, events, progress)
-    )
-
-
-@stage
-def _clusters(
-    sample: Sample, matrix: Matrix | None, step: Step | None, names: tuple[str, ...], markers: tuple[str, ...]
-) -> MarkableClusters:
-    return MarkableClusters.of(markers, _events(sample, matrix, step, names), members(sample, step))

@@ -9,7 +9,7 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.figure import Axis, Figure, Layer, Line, Points
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Block, Metric, Notice, Report, Summary, Table
-from medseg_gui.modalities.cytometry.mrd import blast_search, manual_comparison
+from medseg_gui.modalities.cytometry.mrd import manual_comparison, pipeline
 from medseg_gui.modalities.cytometry.mrd.library import TARGET, Library, LibrarySample
 from medseg_gui.modalities.cytometry.mrd.mixtures import Mixture
 from medseg_gui.modalities.cytometry.settings import METHODS, Settings
@@ -17,7 +17,7 @@ from medseg_gui.modalities.cytometry.settings import METHODS, Settings
 SPLITS = 11
 _TESTED = 16 / 200  # As in the paper.
 _EVENTS = 20_000
-_TITLES = METHODS | {blast_search.SWAPPED: "Mixtures, 2 and 10 swapped"}
+_TITLES = METHODS | {pipeline.SWAPPED: "Mixtures, 2 and 10 swapped"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def trials(library: Library, settings: Settings, splits: int, progress: Progress
     cases = sorted({entry.case for entry in usable.values()})
     if len(cases) < 3:
         raise UserError("An evaluation needs a library of at least three cases. Add more.")
-    methods, found = [settings.method, *[blast_search.SWAPPED] * (settings.method == "gmm")], []
+    methods, found = ["gmm", pipeline.SWAPPED] if settings.method == "gmm" else [settings.method], []
     for split in range(splits):
         order = np.random.default_rng(split).permutation(cases)
         left_out = set(order[: max(1, round(_TESTED * len(cases)))].tolist())
@@ -70,10 +70,9 @@ def trials(library: Library, settings: Settings, splits: int, progress: Progress
         ):
             events, true = simulate(usable[number], library.channels, _EVENTS, None, seed=number)
             for method in methods:
+                quietly = Progress(cancelled=progress.cancelled)
                 called = (
-                    blast_search.find(
-                        known, method, events, Progress(cancelled=progress.cancelled)
-                    ).probabilities
+                    pipeline.searcher(known, method, quietly)(events, quietly).probabilities
                     > settings.threshold
                 )
                 f1 = manual_comparison.scores(called, true)[2] if true.any() else None
@@ -113,7 +112,7 @@ def report_on(found: list[Trial], settings: Settings) -> Report:
         summary,
         blocks,
         {"evaluation": scores},
-        {"evaluation.csv": samples.write},
+        tables={"evaluation": samples},
     )
 
 

@@ -15,6 +15,7 @@ from medseg_gui.modalities.cytometry.gating.shapes import contains
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.mrd.units import SPAN, in_units, scale_of
+from medseg_gui.modalities.cytometry.plots.contours import Contoured
 from medseg_gui.modalities.cytometry.plots.figures import Colouring, Tint
 from medseg_gui.modalities.cytometry.plots.sheet import plot_of, unscaled
 from medseg_gui.modalities.cytometry.sample import Channel, evenly
@@ -38,7 +39,9 @@ def is_compared(assessment: Assessment) -> bool:
     return assessment.manual is not None and assessment.automatic.statement.count is not None
 
 
-def colouring(tree: GateTree, assessment: Assessment, cluster: int | None = None) -> Colouring:
+def colouring(
+    tree: GateTree, assessment: Assessment, cluster: int | None = None, contoured: Sequence[Contoured] = ()
+) -> Colouring:
     """`tree` may be a preview in mid-drag: the manual gate follows. Clusters yet to mark have colours."""
     if assessment.clusters and (cluster is not None or not legend(assessment)):
         labels = _in_step(tree, assessment.clusters.labels)
@@ -47,7 +50,7 @@ def colouring(tree: GateTree, assessment: Assessment, cluster: int | None = None
             tree, [Tint(labels == each, cluster_colour(each), cluster is not None) for each in shown]
         )
     kinds = zip(_kinds(tree, assessment), legend(assessment).values(), strict=False)
-    return Colouring(tree, [Tint(events, colour, on_top=True) for events, colour in kinds])
+    return Colouring(tree, [Tint(events, colour, on_top=True) for events, colour in kinds], contoured)
 
 
 def cluster_colour(number: int) -> str:

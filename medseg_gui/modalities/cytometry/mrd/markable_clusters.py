@@ -23,8 +23,8 @@ class MarkableClusters:
     """Each event's cluster in file order, or −1."""
 
     @classmethod
-    def of(cls, markers: Sequence[str], events: Array, inside: Array) -> "MarkableClusters":
-        """`events` are those that `inside` picks. A second fit favours what the first left out."""
+    def of(cls, markers: Sequence[str], events: Array, numbers: Array, total: int) -> "MarkableClusters":
+        """`events` have these `numbers` in the file. A second fit favours what the first left out."""
         chosen = evenly(events.shape[1], _ORDINARY)
         rough = mixtures.fit(events[:, chosen], _COMPONENTS // 2, rounds=10)
         densities = np.concatenate([rough.shares(terms)[1] for terms in mixtures.in_blocks(events)])
@@ -36,8 +36,8 @@ class MarkableClusters:
             )
             found = found.weighted(np.bincount(nearest, minlength=len(found)))
         order = np.argsort(-found.weights)
-        labels = np.full(len(inside), -1, np.int8)
-        labels[inside] = np.argsort(order)[nearest]
+        labels = np.full(total, -1, np.int8)
+        labels[numbers] = np.argsort(order)[nearest]
         return cls(tuple(markers), found.means[order[: np.count_nonzero(found.weights)]], labels)
 
     def marked(self, centres: Sequence[Sequence[float]]) -> list[int] | None:

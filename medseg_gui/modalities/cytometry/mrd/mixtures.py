@@ -47,6 +47,9 @@ class Mixture:
     def weighted(self, weights: Array) -> "Mixture":
         return Mixture(weights, self.means, self.covariances)
 
+    def widened(self, variance_factor: float) -> "Mixture":
+        return Mixture(self.weights, self.means, variance_factor * self.covariances)
+
     def pooled(self) -> "Mixture":
         """One Gaussian with the same weight, mean and covariance."""
         shares = self.weights / self.weights.sum()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from medseg_gui.core.stages import stage
 from medseg_gui.modalities.cytometry import markers
 from medseg_gui.modalities.cytometry.sample import Channel, Sample
 
@@ -13,7 +12,6 @@ _SLOWEST, _DRIFT = 3, 0.5
 _SHARP = 0.85
 
 
-@stage
 def instability(sample: Sample) -> str:
     """What is wrong, if anything: a slice of the run far off the usual rate, or a shift in scatter."""
     sample = sample.preview

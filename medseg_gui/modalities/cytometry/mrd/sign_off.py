@@ -1,35 +1,184 @@
-"""A sign-off holds for exactly what was signed."""
+"""Signing freezes a result, so that nothing done later is needed to give it again, or can change it."""
 
-import hashlib
-import json
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
 
-import msgspec
+import numpy as np
 
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.errors import UserError
 from medseg_gui.core.fingerprints import fingerprint
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.report import Notice
+from medseg_gui.core.signing import Signature, Signed
+from medseg_gui.modalities.cytometry.exchange.documents import Imported
+from medseg_gui.modalities.cytometry.gating.compensation import Compensation
+from medseg_gui.modalities.cytometry.gating.populations import Panel, populations_of
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
-from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
+from medseg_gui.modalities.cytometry.mrd import course, hashed_sign_off
+from medseg_gui.modalities.cytometry.mrd.assessment import Answer, Assessment
+from medseg_gui.modalities.cytometry.mrd.cases import is_same
+from medseg_gui.modalities.cytometry.mrd.gated_events import diagnosis_of
+from medseg_gui.modalities.cytometry.mrd.statement import Statement, Status
+from medseg_gui.modalities.cytometry.mrd.stored import CoursePoint, Diagnosis, FrozenAnswer, FrozenResult
+from medseg_gui.modalities.cytometry.mrd.units import Matching
+from medseg_gui.modalities.cytometry.readers import EventFile
+from medseg_gui.modalities.cytometry.result import Result
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 
-
-def basis_of(tree: GateTree, assessment: Assessment, settings: Settings, annotations: Annotations) -> str:
-    """A hash of a result and of the files, gates, compensation and choices behind it."""
-    parts = [
-        [fingerprint(path) for path in (tree.sample.path, settings.library) if path],
-        [[gate.id, gate.parent, gate.shape, gate.dimensions, gate.outside] for gate in tree.gates],
-        tree.panel.compensation.applied,
-        [settings.data_set, settings.method, settings.threshold, settings.markers, settings.denominator],
-        [settings.detection_limit, settings.quantification_limit, settings.required_cells],
-        [
-            assessment.manual_gate,
-            annotations.blast_clusters,
-            assessment.stated.source,
-            assessment.stated.statement,
-        ],
-    ]
-    # Rounded, so that a workspace signed on one machine stays signed on another.
-    plain = json.loads(msgspec.json.encode(parts), parse_float=_rounded, parse_int=_rounded)
-    return hashlib.sha256(msgspec.json.encode(plain)).hexdigest()
+_FROZEN_SETTINGS = (
+    "compensate", "method", "threshold", "source", "case", "time_point", "tube", "denominator",
+    "detection_limit", "quantification_limit", "required_cells", "target", "markers",
+    "other_fluorochromes", "data_set",
+)  # fmt: skip
+_FROZEN_FILES = ("gates", "sample_gates", "library", "compensation")
 
 
-def _rounded(number: str) -> str:
-    return f"{float(number):.6g}"
+def signing(result: Result, by: Signature | None, points: Iterable[CoursePoint]) -> Annotations:
+    """With this result frozen, and `points` as its course. By nobody, it is under its format 1 sign-off."""
+    annotations, settings, assessment = result.annotations, result.settings, result.mrd
+    if assessment is None or assessment.stated.statement.count is None:
+        raise UserError("There is no result to sign.")
+    own = course.point_of(result, signed=True)
+    points = tuple(own if point.sha256 == own.sha256 else point for point in points)
+    frozen = (
+        _frozen(result, assessment, points),
+        assessment.stated.statement.with_count,
+        fingerprint(result.tree.sample.path),
+    )
+    if by:
+        annotations = replace(annotations, ledger=annotations.ledger.signing(*frozen, by))
+    else:
+        ledger = annotations.ledger.signing(*frozen, result.signatures[0], hashed_sign_off.VERSION)
+        annotations = replace(annotations, ledger=ledger, sign_off=None)
+    if not settings.case:
+        return annotations
+    return replace(annotations, course=(*_others(annotations, own.sha256), own))
+
+
+def amending(result: Result, by: Signature, reason: str) -> Annotations:
+    annotations = result.annotations if result.frozen else signing(result, None, ())
+    ledger = annotations.ledger.amending(by, reason)
+    return replace(annotations, ledger=ledger, course=_others(annotations, course.identity_of(result)))
+
+
+def as_diagnosis(result: Result) -> tuple[Diagnosis, ...]:
+    """Every diagnosis, with this sample's stated blasts as that of its case and tube."""
+    assert result.mrd is not None
+    own = diagnosis_of(result.tree, result.mrd.stated.blasts, result.settings)
+    kept = (
+        each
+        for each in result.annotations.diagnoses
+        if each.sha256 != own.sha256 and not (is_same(each.case, own.case) and is_same(each.tube, own.tube))
+    )
+    return (*kept, own)
+
+
+def thawed(
+    data: EventFile,
+    settings: Settings,
+    annotations: Annotations,
+    signed: Signed[FrozenResult],
+    progress: Progress,
+) -> Result:
+    frozen = signed.outcome
+    in_force = replace(settings, mrd=True, **frozen.settings)  # type: ignore[arg-type]  # Checked on construction.
+    sample = data.sample(in_force.data_set, progress)
+    compensation = Compensation(frozen.matrix, frozen.compensation, enabled=in_force.compensate)
+    panel = Panel(sample, compensation, in_force.other_fluorochromes)
+    imported = Imported(frozen.vendor, counts=frozen.vendor_counts)
+    tree = GateTree(panel, imported, populations_of(frozen.gates, panel), frozen.counts)
+
+    def answer(kept: FrozenAnswer) -> Answer:
+        statement = Statement(Status[kept.status], kept.count, kept.denominator, kept.text)
+        return Answer(kept.source, _unpacked(kept.blasts, len(sample)), statement)
+
+    assessment = Assessment(
+        Matching.of(sample, in_force.markers),
+        frozen.markers,
+        answer(frozen.automatic),
+        answer(frozen.manual) if frozen.manual else None,
+        frozen.manual_gate,
+        frozen.states_manual,
+        None if frozen.atypical is None else _unpacked(frozen.atypical, len(sample)),
+        notices=[Notice(text, "warning") for text in frozen.warnings],
+    )
+    return Result(
+        tree,
+        in_force,
+        annotations,
+        len(data),
+        mrd=assessment,
+        phenotype=frozen.phenotype,
+        frozen=signed,
+        signatures=signed.signatures,
+    )
+
+
+def with_earlier_signatures(result: Result) -> Result:
+    """For a result that is not frozen: what has become of a signature that the sample had."""
+    ledger, sign_off = result.annotations.ledger, result.annotations.sign_off
+    if ledger.signed:
+        text = (
+            f"The file has changed since “{ledger.signed.headline}” was signed by "
+            f"{ledger.signed.signatures[0].text}. This is its result now, which needs signing again."
+        )
+        return replace(result, remarks=(*result.remarks, text))
+    if sign_off is None or ledger.amendments:
+        return result
+    then = hashed_sign_off.signed_statement(result, sign_off) if result.mrd else None
+    signature = Signature(sign_off.name, sign_off.time)
+    if result.mrd and then == result.mrd.stated.statement:
+        return replace(result, signatures=(signature,))
+    what = f"“{then.with_count}”" if then else "A result"
+    text = (
+        f"{what} was signed by {signature.text}, in MedSeg {hashed_sign_off.VERSION}. "
+        "The result now differs, and needs signing again."
+    )
+    return replace(result, remarks=(*result.remarks, text))
+
+
+def _others(annotations: Annotations, sha256: str) -> tuple[CoursePoint, ...]:
+    return tuple(point for point in annotations.course if point.sha256 != sha256)
+
+
+def _frozen(result: Result, assessment: Assessment, points: tuple[CoursePoint, ...]) -> FrozenResult:
+    tree, settings = result.tree, vars(result.settings)
+    return FrozenResult(
+        settings={name: settings[name] for name in _FROZEN_SETTINGS},
+        files={name: fingerprint(path) for name in _FROZEN_FILES if isinstance(path := settings[name], Path)},
+        gates=tuple(tree.gates),
+        counts=tree.counts,
+        vendor=tree.imported.vendor,
+        vendor_counts=tree.imported.counts,
+        matrix=tree.panel.compensation.applied,
+        compensation=tree.panel.compensation.description,
+        markers=tuple(assessment.markers),
+        automatic=_frozen_answer(assessment.automatic),
+        manual=_frozen_answer(assessment.manual) if assessment.manual else None,
+        manual_gate=assessment.manual_gate,
+        states_manual=assessment.states_manual,
+        atypical=None if assessment.atypical is None else _packed(assessment.atypical),
+        warnings=(*(notice.text for notice in assessment.notices), *tree.imported.warnings),
+        phenotype=result.phenotype,
+        comment=result.comment,
+        course=points,
+    )
+
+
+def _frozen_answer(answer: Answer) -> FrozenAnswer:
+    said = answer.statement
+    return FrozenAnswer(
+        answer.source, _packed(answer.blasts), said.status.name, said.count, said.denominator, said.text
+    )
+
+
+def _packed(events: Array) -> bytes:
+    return zlib.compress(np.packbits(events).tobytes())
+
+
+def _unpacked(packed: bytes, count: int) -> Array:
+    bits = zlib.decompressobj().decompress(packed, count // 8 + 1)
+    return np.unpackbits(np.frombuffer(bits, np.uint8), count=count).astype(bool)

@@ -7,6 +7,8 @@ from enum import StrEnum
 from medseg_gui.modalities.cytometry.settings import Settings
 from medseg_gui.numerics.statistics import wilson_interval
 
+_NOTABLE_SHARE = 0.25
+
 
 class Status(StrEnum):
     """The most doubtful first."""
@@ -28,12 +30,17 @@ class Statement:
 
     @classmethod
     def of(cls, count: int, denominator: int, settings: Settings, atypical: int = 0) -> "Statement":
-        """`atypical` events are not counted. Where they outnumber the blasts, the statement says so."""
+        """`atypical` events are not counted. The statement says so where they would add much."""
         if count >= settings.detection_limit:
             status, text = Status.UNQUANTIFIABLE, str(Status.UNQUANTIFIABLE)
             if count >= settings.quantification_limit:
                 status, text = Status.QUANTIFIED, percentage(100 * count / denominator)
-            return cls(status, count, denominator, text + f"; {Status.ATYPICAL}" * (atypical > count))
+            return cls(
+                status,
+                count,
+                denominator,
+                f"{text}; {Status.ATYPICAL}" if atypical > _NOTABLE_SHARE * count else text,
+            )
         if atypical:
             status = Status.ATYPICAL
         elif denominator < max(settings.required_cells, settings.detection_limit):
@@ -48,6 +55,10 @@ class Statement:
     @classmethod
     def withheld(cls, reason: str, denominator: int) -> "Statement":
         return cls(Status.WITHHELD, None, denominator, f"no result: {reason}")
+
+    @property
+    def with_count(self) -> str:
+        return self.text if self.count is None else f"{self.text} ({self.count:,} of {self.denominator:,})"
 
     @property
     def detected(self) -> bool:

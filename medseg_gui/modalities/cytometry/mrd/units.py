@@ -16,7 +16,7 @@ from medseg_gui.modalities.cytometry.sample import Channel, Sample
 
 SPAN = 4.5
 UNMATCHED = "none"
-_WIDTH = 0.75
+LOGICLE_WIDTH = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Matching:
         """From text such as "CD19=FL5-A, CD20=none"."""
         pairs = [part.partition("=") for part in re.split("[,;]", text) if part.strip()]
         if not all(marker.strip() and channel.strip() for marker, _, channel in pairs):
-            raise UserError("Write Marker matches (--markers) as pairs, such as CD19=FL5-A, CD20=none.")
+            raise UserError("Write “Marker matches” as pairs, such as CD19=FL5-A, CD20=none.")
         return cls(sample, {canonical(marker): channel.strip() for marker, _, channel in pairs})
 
     def channel(self, marker: str) -> Channel | None:
@@ -50,7 +50,7 @@ class Matching:
 
 
 def scale_of(channel: Channel) -> Scale:
-    return Scale("linear", channel.top) if channel.linear else Scale("logicle", channel.top, _WIDTH)
+    return Scale("linear", channel.top) if channel.linear else Scale("logicle", channel.top, LOGICLE_WIDTH)
 
 
 def in_units(panel: Panel, channels: Sequence[Channel], events: Array) -> Array:

@@ -8,11 +8,12 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import AUTOMATIC, Axis, Band, Figure, Layer, Line, Picture, Text
-from medseg_gui.modalities.cytometry.gating.compensation import values_of
+from medseg_gui.modalities.cytometry.gating.pipeline import values_of
 from medseg_gui.modalities.cytometry.gating.populations import UNGATED, lineage
 from medseg_gui.modalities.cytometry.gating.scales import quick_forward, ticks
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
 from medseg_gui.modalities.cytometry.plots import outlines
+from medseg_gui.modalities.cytometry.plots.contours import Contoured
 from medseg_gui.modalities.cytometry.plots.sheet import Placed, axis_title
 
 _SIDE, _BARS = 200, 128
@@ -35,6 +36,7 @@ class Colouring:
 
     tree: GateTree
     tints: Sequence[Tint]
+    contoured: Sequence[Contoured] = ()
 
     @classmethod
     def by_population(cls, tree: GateTree, selected: str = "") -> "Colouring":
@@ -70,7 +72,8 @@ class Colouring:
 def figure(placed: Placed, colouring: Colouring, on_dark: bool = False) -> Figure:
     tree = colouring.tree
     x, *y = (Axis(axis_title(tree.sample, a), limits=(0, 1), ticks=ticks(a.scale)) for a in placed.axes)
-    layers = [*event_layers(placed, colouring, on_dark), *gate_layers(placed, tree)]
+    contours = [line for each in colouring.contoured for line in each.lines(placed)]
+    layers = [*event_layers(placed, colouring, on_dark), *contours, *gate_layers(placed, tree)]
     up = y[0] if y else Axis("Events", "share of peak", (0, 1), ((0, "0"), (0.45, "0.5"), (0.9, "1")))
     return Figure(tree.name(placed.plot.population), x, up, layers, columns=3, aspect=1)
 
@@ -93,7 +96,7 @@ def event_layers(placed: Placed, colouring: Colouring, on_dark: bool) -> list[La
     shades = (np.log(counts[filled]) * ((_SHADES - 1) / np.log(max(counts.max(), 8)))).astype(np.intp)
     palette, pixels = np.stack([_ramp(colour, on_dark) for colour in colours]), np.zeros(_SIDE**2, np.uint32)
     pixels[filled] = palette[winners[filled], shades]
-    for rare in [events] * (len(events) <= _SPARSE_EVENTS) + colouring.rare:
+    for rare in [events, *colouring.rare] if len(events) <= _SPARSE_EVENTS else colouring.rare:
         rare = rare[inside[rare]]
         dots = _cells(placed, colouring, rare, _SIDE)
         dots = np.minimum(dots // _SIDE, _SIDE - 2) * _SIDE + np.minimum(dots % _SIDE, _SIDE - 2)

@@ -4,15 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from msgspec.structs import replace
 
-from medseg_gui.core.stages import stage
 from medseg_gui.modalities.cytometry import markers
-from medseg_gui.modalities.cytometry.gating.compensation import values_of
 from medseg_gui.modalities.cytometry.gating.gates import ROOT, Dimension, Plot, Scale
 from medseg_gui.modalities.cytometry.gating.populations import Misfit, Panel
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
+from medseg_gui.modalities.cytometry.plots.pipeline import spread_of
 from medseg_gui.modalities.cytometry.sample import Channel, Sample
 from medseg_gui.modalities.cytometry.settings import Annotations
 
@@ -96,7 +94,7 @@ def axis_title(sample: Sample, axis: Dimension) -> str:
 
 def scale_of_kind(sample: Sample, axis: Dimension, kind: str, width: float | None = None) -> Scale:
     """`width` is the decades around zero that are close to linear; by default they hold the negatives."""
-    channel, low, high, negative = _spread(sample.preview, replace(axis, scale=Scale()))
+    channel, low, high, negative = spread_of(sample.preview, replace(axis, scale=Scale()))
     top = channel.top if channel and channel.key != markers.TIME and high <= 2 * channel.top else high
     if kind == "linear":
         top = 1.3 * high if 0 < high < top / 4 else top
@@ -119,7 +117,7 @@ def width_of(scale: Scale) -> float | None:
 
 
 def automatic_scale(sample: Sample, axis: Dimension) -> Scale:
-    channel, low, high, _ = _spread(sample.preview, replace(axis, scale=Scale()))
+    channel, low, high, _ = spread_of(sample.preview, replace(axis, scale=Scale()))
     # Some instruments store logarithms in a channel whose range is that of the values.
     if axis.ratio or (channel and (channel.linear or (0 <= low <= high < 8 and not channel.decades))):
         return scale_of_kind(sample, axis, "linear")
@@ -128,18 +126,6 @@ def automatic_scale(sample: Sample, axis: Dimension) -> Scale:
 
 def _default_scale(sample: Sample, axis: Dimension, drawn_on: Scale) -> Scale:
     return automatic_scale(sample, axis) if drawn_on == Scale() else replace(drawn_on, bounds=(None, None))
-
-
-@stage
-def _spread(sample: Sample, axis: Dimension) -> tuple[Channel | None, float, float, float]:
-    """The channel, its low and high values, and the size of its far negative ones."""
-    channel = None if axis.ratio or axis.channel not in sample.rows else sample.channel(axis.channel)
-    values = np.sort(values_of(sample, axis))
-    values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-    margin = 0 if channel and channel.key == markers.TIME else len(values) // 500
-    negatives = int(np.searchsorted(values, 0))
-    far = -float(values[negatives // 20]) if negatives > 10 else 0
-    return channel, float(values[margin]), max(float(values[-1 - margin]), 1e-6), far
 
 
 def _stains(sample: Sample) -> list[Channel]:

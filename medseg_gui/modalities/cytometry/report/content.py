@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from medseg_gui.core.arrays import Array
 from medseg_gui.core.report import Block, Heading, Metric, Notice, Report, ReportOptions, Summary, Table
 from medseg_gui.modalities.cytometry.exchange.fcs_writer import write_fcs
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
 from medseg_gui.modalities.cytometry.gating.gates import ROOT, Matrix
 from medseg_gui.modalities.cytometry.gating.populations import named
 from medseg_gui.modalities.cytometry.gating.tree import ALL_EVENTS, GateTree
-from medseg_gui.modalities.cytometry.pipeline import Result
 from medseg_gui.modalities.cytometry.plots import figures
 from medseg_gui.modalities.cytometry.plots.sheet import sheet_of
 from medseg_gui.modalities.cytometry.readers import EventFile
-from medseg_gui.modalities.cytometry.report import mrd_page
+from medseg_gui.modalities.cytometry.report import clinical_page, mrd_values
+from medseg_gui.modalities.cytometry.result import Result
 
 
 def summarise(result: Result) -> Summary:
@@ -28,8 +29,8 @@ def summarise(result: Result) -> Summary:
         return Summary(
             [Metric("MRD", None)] if result.settings.measures_mrd else metrics, notices=_notices(result)
         )
-    stated = mrd_page.metrics(result.mrd, result.settings, result.signed)
-    return Summary([*stated, *metrics], mrd_page.agreement(result.mrd), _notices(result))
+    stated = mrd_values.metrics(result.mrd, result.settings, result.signatures)
+    return Summary([*stated, *metrics], mrd_values.agreement(result.mrd), _notices(result))
 
 
 def compensation_text(tree: GateTree) -> str:
@@ -38,12 +39,19 @@ def compensation_text(tree: GateTree) -> str:
     gates_own = compensation.enabled and any(
         isinstance(dimension.matrix, Matrix) for gate in tree.gates for dimension in gate.dimensions
     )
-    return compensation.description + "; imported gates use their own" * gates_own
+    return (
+        f"{compensation.description}; imported gates use their own" if gates_own else compensation.description
+    )
 
 
 def report(data: EventFile, result: Result, options: ReportOptions) -> Report:
     tree, settings = result.tree, result.settings
-    files: dict[str, Callable[[Path], object]] = {"populations.csv": statistics(result).write}
+    files: dict[str, Callable[[Path], object]] = {}
+    tables = {"populations": statistics(result)}
+    arrays: dict[str, Callable[[], Array]] = {"events": partial(_compensated, tree)}
+    arrays |= {
+        f"/{each.path}": partial(tree.members, key) for key, each in tree.populations.items() if each.step
+    }
     if tree.populations:
         files["gates.gatingml.xml"] = partial(write_gatingml, tree)
     if settings.membership:
@@ -53,11 +61,16 @@ def report(data: EventFile, result: Result, options: ReportOptions) -> Report:
         files["population.fcs"] = partial(write_population, tree, identity, options.identifiers)
     if (mrd := result.mrd) is None:
         blocks = sheet_blocks(result) if options.illustrated else []
-        return Report("Flow cytometry", summarise(result), blocks, _values(result), files)
+        return Report("Flow cytometry", summarise(result), blocks, _values(result), files, tables, arrays)
     files["blasts.npy"] = lambda path: np.save(path, mrd.stated.blasts)
-    values = {**_values(result), "mrd": mrd_page.values(mrd, settings, result.signed)}
-    blocks = mrd_page.page(tree, mrd, result.annotations) if options.illustrated else []
-    return Report("Residual disease", summarise(result), blocks, values, files)
+    arrays["blasts"] = lambda: mrd.stated.blasts
+    values = {**_values(result), "mrd": mrd_values.values(result, mrd, options.label)}
+    blocks = clinical_page.blocks(result, mrd) if options.illustrated else []
+    return Report("Residual disease", summarise(result), blocks, values, files, tables, arrays, composed=True)
+
+
+def _compensated(tree: GateTree) -> Array:
+    return np.stack([tree.panel.values(channel.name) for channel in tree.sample.channels], axis=1)
 
 
 def sheet_blocks(result: Result) -> list[Block]:
@@ -111,8 +124,7 @@ def _median_table(result: Result) -> list[Table]:
 def _notices(result: Result) -> list[Notice]:
     tree, settings = result.tree, result.settings
     notices = [*(result.mrd.notices if result.mrd else ()), *tree.sample.notices, *tree.notices()]
-    if result.mrd and result.annotations.sign_off and not result.signed:
-        notices.insert(0, Notice("The sign-off is cleared: what it rested on has changed since.", "warning"))
+    notices[:0] = [Notice(text, "warning") for text in result.remarks]
     if (compensation := tree.panel.compensation).problem:
         text = f"Not compensated: {compensation.source} {compensation.problem}. Correct or replace it."
         notices.insert(0, Notice(text, "error"))
@@ -121,7 +133,7 @@ def _notices(result: Result) -> list[Notice]:
             Notice("The CSV's matrix is not used: imported gates keep their workspace's.", "warning")
         )
     if result.data_sets > 1:
-        text = f"This is data set {settings.data_set} of {result.data_sets}. --data-set chooses another."
+        text = f"This is data set {settings.data_set} of {result.data_sets}. “Data set” chooses another."
         notices.append(Notice(text))
     return notices
 

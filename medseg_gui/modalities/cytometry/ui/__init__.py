@@ -1,6 +1,6 @@
 """The Cytometry tab on screen."""
 
-from medseg_gui.modalities.cytometry.pipeline import Result
+from medseg_gui.modalities.cytometry.result import Result
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 from medseg_gui.widgets.view import Host
 

@@ -47,7 +47,7 @@ class AxisControls(QWidget):
         if self._placed is None:
             return
         axis = dict(enumerate(self._placed.axes)).get(self._index)
-        entries = [("Histogram", "")] * self._index + [
+        entries = ([("Histogram", "")] if self._index else []) + [
             (c.title, c.name) for c in self._editor.tree.sample.channels
         ]
         with QSignalBlocker(self.channel):

@@ -8,13 +8,16 @@ from itertools import count
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
+from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cytometry.gating import tree
 from medseg_gui.modalities.cytometry.gating.gates import ON_AXIS, ROOT, Boolean, Box, Gate, Plot, Point, Scale
+from medseg_gui.modalities.cytometry.gating.populations import lineage
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
-from medseg_gui.modalities.cytometry.pipeline import Result
+from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.plots import outlines, sheet
 from medseg_gui.modalities.cytometry.plots.sheet import Placed
 from medseg_gui.modalities.cytometry.report import content
+from medseg_gui.modalities.cytometry.result import Result
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 from medseg_gui.modalities.cytometry.ui import CytometryHost
 
@@ -31,12 +34,32 @@ class Editor(QObject):
         self.settings, self.annotations = Settings(), Annotations()
         self.result: Result | None = None
         self.selected = ROOT
+        self.assessment: Assessment | None = None
+        """The last one for this sample, which stays on screen while the next is worked out."""
         self.this_sample_only = False
+        self.reviewing = False
+        """What is drawn or corrected in a review is about one patient, and stays with that sample."""
 
     @property
     def tree(self) -> GateTree:
         assert self.result is not None
         return self.result.tree
+
+    @property
+    def _manual_gate(self) -> str:
+        return self.assessment.manual_gate if self.assessment else ""
+
+    def may_change(self) -> bool:
+        """Whether the sample's gates and matrix may. If not, it says why and puts the screen back."""
+        if self.result and self.result.frozen:
+            self.host.notify(Notice("This result is signed. Choose Amend in Review to change it.", "warning"))
+            self.selection_changed.emit()
+            return False
+        return True
+
+    def change(self, text: str, annotations: Annotations, gesture: object = None) -> None:
+        if self.may_change():
+            self.host.annotate(text, annotations, gesture)
 
     def select(self, identity: str) -> None:
         if identity != self.selected:
@@ -62,8 +85,11 @@ class Editor(QObject):
         self.add("Draw a gate", gates)
 
     def add(self, text: str, gates: Sequence[Gate]) -> None:
-        self.host.annotate(text, tree.adding(self.annotations, gates, self.this_sample_only))
-        self.select(gates[-1].id)
+        if self.may_change():
+            self.host.annotate(
+                text, tree.adding(self.annotations, gates, self.this_sample_only or self.reviewing)
+            )
+            self.select(gates[-1].id)
 
     def combine(self, operator: str, identities: Sequence[str]) -> None:
         """ "and", "or" or "not" of populations, beside them if they are siblings."""
@@ -77,16 +103,28 @@ class Editor(QObject):
         self.add("Combine gates", [Gate(identity, name, parents.pop() if len(parents) == 1 else ROOT, shape)])
 
     def reshape(self, gates: Sequence[Gate]) -> None:
-        changes = tree.reshaping(self.annotations, self.tree, gates, self.this_sample_only)
-        self.host.annotate(f"Change {gates[0].name}", changes)
+        """A correction of the manual gate, or of one above it, becomes the stated result."""
+        if not self.may_change():
+            return
+        changes = tree.reshaping(self.annotations, self.tree, gates, self.this_sample_only or self.reviewing)
+        study = self.host.study.with_annotations(changes)
+        if (
+            self._manual_gate
+            and not gates[0].is_automatic
+            and gates[0].id in lineage(self.tree.populations, self._manual_gate)
+        ):
+            study = study.with_settings(dataclasses.replace(self.host.settings, source="manual"))
+        self.host.edit(f"Change {gates[0].name}", study)
 
     def new_identities(self, number: int) -> list[str]:
         study = self.host.study
         return tree.new_identities([study.inputs(source).annotations for source in study.sources], number)
 
     def rename(self, identity: str, name: str) -> None:
+        if not self.may_change():
+            return
         study = self.host.study.with_annotations(tree.renaming(self.annotations, identity, name))
-        if self.result and self.result.mrd and self.result.mrd.manual_gate == identity:
+        if self._manual_gate == identity:
             study = study.with_settings(
                 dataclasses.replace(self.settings, target=name)
             )  # The manual gate is known by its name.
@@ -96,17 +134,15 @@ class Editor(QObject):
         known = [key for key in identities if key in self.tree.populations]
         if gates := [gate for key in known for gate in tree.with_siblings(self.tree, key)]:
             self.select(ROOT)
-            self.host.annotate(
-                f"Delete {gates[0].name}", tree.removing(self.annotations, {g.id for g in gates})
-            )
+            self.change(f"Delete {gates[0].name}", tree.removing(self.annotations, {g.id for g in gates}))
 
     def revert(self, identity: str) -> None:
         identities = {gate.id for gate in tree.with_siblings(self.tree, identity)}
-        self.host.annotate("Drop the adjustment", tree.reverting(self.annotations, identities))
+        self.change("Drop the adjustment", tree.reverting(self.annotations, identities))
 
     def share(self, identity: str) -> None:
         gates = tree.with_siblings(self.tree, identity)
-        self.host.annotate("Use for all samples", tree.sharing(self.annotations, gates))
+        self.change("Use for all samples", tree.sharing(self.annotations, gates))
 
     def open_child_plot(self, identity: str) -> None:
         """Or turn to the population's plot, if it has one."""

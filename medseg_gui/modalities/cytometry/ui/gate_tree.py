@@ -95,7 +95,7 @@ class GateTreeView(TakesKeys, QTreeWidget):
             menu.addAction("Export as FCS…", partial(editor.export_population, identity))
         if (restored := restoring(editor.annotations)) != editor.annotations:
             title = "Restore the imported and automatic gates"
-            menu.addAction(title, partial(editor.host.annotate, title, restored))
+            menu.addAction(title, partial(editor.change, title, restored))
         if identity not in editor.tree.populations or not chosen:
             return menu
         menu.addAction("Rename", partial(self.editItem, self.rows[identity], 0))
@@ -140,7 +140,7 @@ class GateTreeView(TakesKeys, QTreeWidget):
             style.setItalic(identity in adjusted)
             item.setFont(0, style)
             item.setText(4, format_cell(tree.imported.counts.get(identity)))
-            note = each.problem or "adjusted for this sample" * (identity in adjusted)
+            note = each.problem or ("adjusted for this sample" if identity in adjusted else "")
             item.setToolTip(0, tooltip(f"{each.path}: {note}" if note else each.path))
 
     def _show_counts(self, tree: GateTree) -> None:
@@ -153,7 +153,9 @@ class GateTreeView(TakesKeys, QTreeWidget):
                 if tree is not exact and (not new or not old or new.step == old.step):
                     continue
                 count = tree.counts.get(identity)
-                item.setText(1, "–" if count is None else f"{'≈' * (factor > 1)}{round(count * factor):,}")
+                item.setText(
+                    1, "–" if count is None else f"{'≈' if factor > 1 else ''}{round(count * factor):,}"
+                )
                 item.setText(2, _percent(tree.percent(identity) if identity else None))
                 item.setText(3, _percent(tree.percent(identity, of=ROOT)))
 

@@ -14,7 +14,7 @@ from medseg_gui.core.study import Source, Study
 from medseg_gui.modalities.cytometry import MODALITY
 from medseg_gui.modalities.cytometry.mrd import curation, evaluation
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
-from medseg_gui.modalities.cytometry.mrd.library import Library, open_library
+from medseg_gui.modalities.cytometry.mrd.library import STORE, Library, open_library
 from medseg_gui.modalities.cytometry.mrd.units import UNMATCHED
 from medseg_gui.modalities.cytometry.settings import Annotations
 from medseg_gui.modalities.cytometry.ui.editor import Editor
@@ -33,9 +33,10 @@ class LibraryPage(QWidget):
         super().__init__()
         self._editor, self._host = editor, editor.host
         self._evaluated: Report | None = None
+        self._shown = Library()
         self.table, self.evaluation, self._stack = TableView(), BlocksView(), QStackedWidget()
         self._note, self._matches = label(role="muted", wrap=True), QGridLayout()
-        self.case = QLineEdit(placeholderText="Case code (optional)")
+        self.case = QLineEdit(placeholderText="Case code, if not the sample's own")
         self.case.setToolTip(tooltip("The same code for all of one patient's samples. Not a name."))
         self._export = button("Export evaluation…", self._export_evaluation)
         self._add = button("Add to library", self._add_sample, primary=True)
@@ -67,7 +68,9 @@ class LibraryPage(QWidget):
         path, result = self._editor.settings.library, self._editor.result
         for each in self._changes:
             each.setEnabled(path is not None)
-        self._add.setEnabled(bool(path and result and result.mrd and (result.signed or result.mrd.manual)))
+        self._add.setEnabled(
+            bool(path and result and result.mrd and (result.signatures or result.mrd.manual))
+        )
         self._stack.setCurrentWidget(self.table)
         self._export.hide()
         self._show_matches(assessment)
@@ -84,10 +87,9 @@ class LibraryPage(QWidget):
 
     def _show_library(self, read: tuple[Library, Table]) -> None:
         library, table = read
+        self._shown, synthetic = library, "synthetic " if library.synthetic else ""
         cases = len({entry.case for entry in library.entries})
-        self._note.setText(
-            f"{len(table.rows):,} {'synthetic ' * library.synthetic}samples of {cases:,} cases."
-        )
+        self._note.setText(f"{len(table.rows):,} {synthetic}samples of {cases:,} cases.")
         self.table.show_table(table)
 
     def _show_matches(self, assessment: Assessment | None) -> None:
@@ -118,7 +120,7 @@ class LibraryPage(QWidget):
             self._host.write(
                 "Creating the library",
                 path,
-                lambda _: _create(path),
+                partial(_create, path),
                 lambda _: self._host.set_settings(replace(self._host.settings, library=path)),
             )
 
@@ -132,13 +134,13 @@ class LibraryPage(QWidget):
             result
             and result.mrd
             and path
-            and (answer := result.mrd.stated if result.signed else result.mrd.manual)
+            and (answer := result.mrd.stated if result.signatures else result.mrd.manual)
         ):
 
-            def work(_: Progress) -> None:
+            def work(progress: Progress) -> None:
                 library = curation.existing(path)
                 entry = curation.entry_for(result.tree, answer.blasts, result.settings, library, case)
-                curation.with_entry(library, entry, result.tree.sample.synthetic).save(path)
+                curation.add(path, [entry], result.tree.sample.synthetic, progress)
 
             self._host.write(
                 "Changing the library", path, work, lambda _: self._changed("The sample was added.")
@@ -159,29 +161,20 @@ class LibraryPage(QWidget):
             self._host.write("Changing the library", path, work, done)
 
     def _remove(self) -> None:
-        numbers = [index.row() + 1 for index in self.table.selectionModel().selectedRows()]
-        if not (numbers and (path := self._editor.settings.library)):
+        shown = self._shown
+        unwanted = [shown.entries[index.row()] for index in self.table.selectionModel().selectedRows()]
+        if not (unwanted and (path := self._editor.settings.library)):
             self._host.notify(Notice("Select the samples to remove first."))
             return
 
-        def work(_: Progress) -> tuple[Library, Library]:
-            return open_library(path), curation.remove(path, numbers)
+        def undo() -> None:
+            restore = partial(curation.add, path, unwanted, shown.synthetic)
+            self._host.write("Changing the library", path, restore, lambda _: self._changed("They are back."))
 
-        def done(both: tuple[Library, Library]) -> None:
-            def restore(_: Progress) -> None:
-                now = open_library(path)
-                replace(now, entries=[*now.entries, *(both[0].entries[n - 1] for n in numbers)]).save(path)
+        def done(_: Library) -> None:
+            self._changed(f"Samples removed: {len(unwanted)}.", {"Put them back": undo})
 
-            undo = partial(
-                self._host.write,
-                "Changing the library",
-                path,
-                restore,
-                lambda _: self._changed("They are back."),
-            )
-            self._changed(f"Samples removed: {len(numbers)}.", {"Put them back": undo})
-
-        self._host.write("Changing the library", path, work, done)
+        self._host.write("Changing the library", path, partial(curation.remove, path, unwanted), done)
 
     def _changed(self, text: str, actions: Mapping[str, Callable[[], object]] | None = None) -> None:
         self._host.notify(Notice(text), actions)
@@ -211,10 +204,11 @@ class LibraryPage(QWidget):
             self._host.export("Evaluation", lambda *_: report)
 
 
-def _create(path: Path) -> None:
-    if path.exists():
-        raise UserError(
-            "this file exists, and a library is never written over one. Open it, or choose another name.",
-            path,
-        )
-    Library().save(path)
+def _create(path: Path, progress: Progress) -> None:
+    with STORE.changing(path, progress):
+        if path.exists():
+            raise UserError(
+                "this file exists, and a library is never written over one. Open it, or choose another name.",
+                path,
+            )
+        Library().save(path)

@@ -40,7 +40,7 @@ class MatrixEditor(QWidget):
         self.table.setFixedHeight(185)
         self._revert = button(
             "Drop edits",
-            lambda: editor.host.annotate(
+            lambda: editor.change(
                 "Drop the edited matrix", dataclasses.replace(editor.host.annotations, matrix=None)
             ),
         )
@@ -97,7 +97,7 @@ class MatrixEditor(QWidget):
         rows = np.array(self._matrix.rows)
         rows[self.table.currentRow(), self.table.currentColumn()] = percent / 100
         matrix = replace(self._matrix, rows=tuple(map(tuple, rows.tolist())))
-        self._editor.host.annotate(
+        self._editor.change(
             "Change the compensation",
             dataclasses.replace(self._editor.host.annotations, matrix=matrix),
             gesture,

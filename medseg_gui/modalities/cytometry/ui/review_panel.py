@@ -1,26 +1,24 @@
 """Under the sheet during a review: the key to its colours, the clusters to mark, and the sign-off."""
 
 from dataclasses import replace
-from datetime import datetime
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QTreeWidget, QTreeWidgetItem, QWidget
 
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cytometry.automatic import cleanup
 from medseg_gui.modalities.cytometry.gating import tree as trees
 from medseg_gui.modalities.cytometry.gating.gates import Dimension, Gate, Polygon
-from medseg_gui.modalities.cytometry.mrd import manual_comparison
+from medseg_gui.modalities.cytometry.mrd import manual_comparison, sign_off
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
-from medseg_gui.modalities.cytometry.mrd.sign_off import basis_of
-from medseg_gui.modalities.cytometry.report import mrd_page
+from medseg_gui.modalities.cytometry.mrd.backdrops import LOOKS
+from medseg_gui.modalities.cytometry.mrd.phenotype import level_name
+from medseg_gui.modalities.cytometry.mrd.stored import Diagnosis
 from medseg_gui.modalities.cytometry.sample import distinct
-from medseg_gui.modalities.cytometry.settings import SignOff
 from medseg_gui.modalities.cytometry.ui.editor import Editor
 from medseg_gui.modalities.cytometry.ui.gate_tree import swatch
+from medseg_gui.modalities.cytometry.ui.signing_bar import SigningBar
 from medseg_gui.widgets.parts import STRETCH, button, clear, column, holder, label, row, tooltip
-
-_LEVELS = ((1.5, "−"), (2.2, "dim"), (3.2, "+"), (float("inf"), "++"))
 
 
 class ReviewPanel(QWidget):
@@ -35,10 +33,6 @@ class ReviewPanel(QWidget):
         self.clusters.setRootIsDecorated(False)
         self.clusters.setAccessibleName("Clusters: tick those that are blasts")
         self.clusters.setFixedHeight(130)
-        self.name, self.sample_label = (
-            QLineEdit(placeholderText="Your name"),
-            QLineEdit(placeholderText="Sample label"),
-        )
         self._start = button(
             "Measure residual disease",
             lambda: editor.host.set_settings(replace(editor.host.settings, mrd=True)),
@@ -46,24 +40,20 @@ class ReviewPanel(QWidget):
         )
         self._all_normal = button("All clusters are normal", lambda: self._mark([]))
         self._to_gate = button("Make this an editable gate", self._make_gate)
-        self._sign = button("Sign off", self._sign_off, primary=True)
-        self._withdraw = button(
-            "Withdraw",
-            lambda: editor.host.annotate(
-                "Withdraw the sign-off", replace(editor.host.annotations, sign_off=None)
-            ),
-        )
-        self._standing = label(role="muted", wrap=True)
+        self._as_diagnosis = button("Use as diagnosis", self._make_diagnosis)
+        self._as_diagnosis.setToolTip(tooltip("These blasts guide the search in the case's other samples."))
+        self.contours = {kind: QCheckBox(name) for kind, (name, _) in LOOKS.items()}
+        for kind, box in self.contours.items():
+            box.setIcon(swatch(LOOKS[kind][1]))
+            box.setToolTip(tooltip("Draw these cells as contours: their densest half, and nine tenths."))
+            box.clicked.connect(self._choose_contours)
+        self.signing = SigningBar(editor)
         self._to_gate.setToolTip(
-            tooltip("Polygons around the automatic blasts become this sample's manual gate.")
+            tooltip("Polygons around the automatic blasts become this sample's manual gate, and its result.")
         )
-        signing = row(self._standing, self.name, self.sample_label, self._sign, self._withdraw)
-        signing.setStretch(0, 1)
-        self._body = holder(
-            column(
-                row(self._legend, STRETCH, self._all_normal, self._to_gate), self.clusters, signing, spacing=4
-            )
-        )
+        key = row(self._legend, STRETCH, *self.contours.values())
+        actions = row(self.signing.comment, self._all_normal, self._as_diagnosis, self._to_gate)
+        self._body = holder(column(key, self.clusters, actions, self.signing, spacing=4))
         self.setLayout(column(row(STRETCH, self._start, STRETCH), self._body, spacing=0))
         self.clusters.itemChanged.connect(lambda: self._mark(self._ticked()))
         self.clusters.itemSelectionChanged.connect(self.cluster_chosen)
@@ -72,9 +62,6 @@ class ReviewPanel(QWidget):
     def cluster(self) -> int | None:
         """The one that is selected, to show it alone."""
         return next((self.clusters.indexOfTopLevelItem(item) for item in self.clusters.selectedItems()), None)
-
-    def show_source(self) -> None:
-        self.sample_label.setText(self._editor.host.label())
 
     def refresh(self, assessment: Assessment | None, final: bool) -> None:
         result = self._editor.result
@@ -89,12 +76,33 @@ class ReviewPanel(QWidget):
             self._legend.addLayout(row(mark, label(f"{name}  ", "muted"), spacing=3))
         self._show_clusters(assessment)
         self._all_normal.setVisible(assessment.clusters is not None and assessment.marked != [])
-        self._to_gate.setEnabled(final and (assessment.automatic.statement.count or 0) > 2)
-        self._standing.setText(mrd_page.standing(result.signed))
-        for widget in (self.name, self.sample_label, self._sign):
-            widget.setVisible(result.signed is None)
-        self._withdraw.setVisible(result.signed is not None)
-        self._sign.setEnabled(final and assessment.stated.statement.count is not None)
+        self._to_gate.setEnabled(
+            final and not result.frozen and (assessment.automatic.statement.count or 0) > 2
+        )
+        self._as_diagnosis.setVisible(bool(result.settings.case))
+        self._as_diagnosis.setEnabled(final and assessment.stated.statement.detected)
+        available = {"diagnosis": result.diagnosis, "normal": result.settings.library}
+        for kind, box in self.contours.items():
+            box.setVisible(available[kind] is not None)
+            box.setChecked(kind in result.annotations.contours)
+        self.signing.refresh(result, assessment, final)
+
+    def _choose_contours(self) -> None:
+        host, chosen = (
+            self._editor.host,
+            tuple(kind for kind, box in self.contours.items() if box.isChecked()),
+        )
+        host.annotate("Change the contours", replace(host.annotations, contours=chosen))
+
+    def _make_diagnosis(self) -> None:
+        host, result = self._editor.host, self._editor.result
+
+        def keep(diagnoses: tuple[Diagnosis, ...]) -> None:
+            host.annotate("Use as diagnosis", replace(host.annotations, diagnoses=diagnoses))
+            host.notify(Notice(f"These blasts now guide the other samples of case {diagnoses[-1].case}."))
+
+        if result and result.mrd:
+            host.run("Keeping the diagnosis", lambda _: sign_off.as_diagnosis(result), keep)
 
     def _show_clusters(self, assessment: Assessment) -> None:
         clusters = assessment.clusters
@@ -108,9 +116,7 @@ class ReviewPanel(QWidget):
                 for number, centre in enumerate(clusters.centres if clusters else ()):
                     assert clusters is not None
                     levels = (
-                        f"{level:.1f}"
-                        if channel is None or channel.linear
-                        else next(word for limit, word in _LEVELS if level < limit)
+                        f"{level:.1f}" if channel is None or channel.linear else level_name(level)
                         for level, channel in zip(
                             centre, map(assessment.matching.channel, clusters.markers), strict=True
                         )
@@ -169,31 +175,10 @@ class ReviewPanel(QWidget):
             )
             editor.host.edit(
                 "Make an editable gate",
-                study.with_settings(replace(editor.host.settings, target=names[-1]), this_file_only=True),
+                study.with_settings(
+                    replace(editor.host.settings, target=names[-1], source="manual"), this_file_only=True
+                ),
             )
             editor.select(identities[-1])
 
         editor.host.run("Making a gate", lambda _: manual_comparison.as_gates(result.tree, assessment), add)
-
-    def _sign_off(self) -> None:
-        editor, result = self._editor, self._editor.result
-        name, sample_label = self.name.text().strip(), self.sample_label.text().strip()
-        if result is None or (assessment := result.mrd) is None:
-            return
-        if not (name and sample_label):
-            editor.host.notify(Notice("A sign-off needs your name and a sample label.", "warning"))
-            return
-
-        def sign(basis: str) -> None:
-            if editor.result is result:
-                signed = SignOff(
-                    name, datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %z"), sample_label, basis
-                )
-                study = editor.host.study.with_annotations(replace(editor.host.annotations, sign_off=signed))
-                editor.host.edit("Sign off", study.with_label(sample_label))
-
-        editor.host.run(
-            "Signing off",
-            lambda _: basis_of(result.tree, assessment, result.settings, result.annotations),
-            sign,
-        )

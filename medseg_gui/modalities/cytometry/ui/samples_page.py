@@ -1,14 +1,20 @@
 """Every open sample in one table. Activating a row shows that sample."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QWidget
 
+from medseg_gui.core.labels import distinct_names
 from medseg_gui.core.report import Table
 from medseg_gui.core.runner import Combined
 from medseg_gui.modalities.cytometry.ui import CytometryHost
-from medseg_gui.modalities.cytometry.worklist import COMBINER, Worklist, report_combined
+from medseg_gui.modalities.cytometry.worklist import COMBINER, Worklist, chart_of, report_combined
 from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import button, column, label, row
+from medseg_gui.widgets.plots.figure_view import FigureView
+
+_CHART_HEIGHT = 240
 
 
 class SamplesPage(QWidget):
@@ -24,7 +30,11 @@ class SamplesPage(QWidget):
         self._export = button("Export…", self._export_table)
         line = row(self._note, self._export)
         line.setStretch(0, 1)
-        self.setLayout(column(line, self.table))
+        self.chart = FigureView(zoomable=False)
+        self.chart.setFixedHeight(_CHART_HEIGHT)
+        self.chart.hide()
+        self.setLayout(column(line, self.table, self.chart))
+        self.table.selectionModel().currentRowChanged.connect(lambda index: self._show_course(index.row()))
         self.table.activated.connect(self._open)
 
     def refresh(self) -> None:
@@ -40,7 +50,27 @@ class SamplesPage(QWidget):
         self._cohort = cohort
         self._note.setText(" ".join(errors[:3]) or "Double-click a sample to see it.")
         self._export.setEnabled(cohort is not None)
-        self.table.show_table(cohort.table if cohort else Table("", (), ()))
+        if cohort is None:
+            self.table.show_table(Table("", (), ()))
+            self.chart.hide()
+            return
+        paths, table, current = (
+            [source.path for source in cohort.sources],
+            cohort.table,
+            self._host.study.source,
+        )
+        names = distinct_names(paths, whole=True)
+        rows = [[cells[0], names[path], *cells[1:]] for path, cells in zip(paths, table.rows, strict=True)]
+        self.table.show_table(
+            replace(table, columns=[table.columns[0], "File", *table.columns[1:]], rows=rows)
+        )
+        self._show_course(paths.index(current.path) if current and current.path in paths else 0)
+
+    def _show_course(self, row: int) -> None:
+        points = self._cohort.courses[row] if self._cohort and row >= 0 else []
+        self.chart.setVisible(bool(points))
+        if points:
+            self.chart.show_figure(chart_of(points))
 
     def _open(self, index: QModelIndex) -> None:
         paths = [source.path for source in self._host.study.sources]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QMenu, QStackedWidget, QToolButton
@@ -11,12 +11,13 @@ from medseg_gui.core.report import Notice, Report, Table
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
 from medseg_gui.modalities.cytometry.gating.gates import ROOT
 from medseg_gui.modalities.cytometry.gating.populations import NEEDS_CONFIRMING
+from medseg_gui.modalities.cytometry.gating.tree import GateTree
 from medseg_gui.modalities.cytometry.mrd import manual_comparison
-from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
-from medseg_gui.modalities.cytometry.pipeline import Result
+from medseg_gui.modalities.cytometry.mrd.backdrops import backdrops
 from medseg_gui.modalities.cytometry.plots.figures import Colouring
 from medseg_gui.modalities.cytometry.readers import EventFile
 from medseg_gui.modalities.cytometry.report import content
+from medseg_gui.modalities.cytometry.result import Result
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 from medseg_gui.modalities.cytometry.ui import CytometryHost
 from medseg_gui.modalities.cytometry.ui.axis_bar import AxisControls
@@ -27,6 +28,7 @@ from medseg_gui.modalities.cytometry.ui.matrix_editor import MatrixEditor
 from medseg_gui.modalities.cytometry.ui.review_panel import ReviewPanel
 from medseg_gui.modalities.cytometry.ui.samples_page import SamplesPage
 from medseg_gui.modalities.cytometry.ui.sheet_view import SheetView
+from medseg_gui.modalities.cytometry.ui.vendor_gates import VendorGates
 from medseg_gui.widgets import theme
 from medseg_gui.widgets.commands import (
     Cytometry,
@@ -68,8 +70,7 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
         self.axes = AxisControls(editor, 0), AxisControls(editor, 1)
         self.statistics, self.samples = TableView(), SamplesPage(host)
         self.review, self.library = ReviewPanel(editor), LibraryPage(editor)
-        self._assessment: Assessment | None = None
-        """The last one for this sample, which stays on screen while the next is worked out."""
+        self._vendor_gates = VendorGates(host)
         self._asked_to_confirm = False
         self.pages = page_bar(_PAGES)
         self.tools = {name: IconButton(*look, checkable=True) for name, look in _TOOLS.items()}
@@ -122,7 +123,7 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
         )
         self.data_sets.setVisible(self.data_sets.count() > 1)
         self._use()
-        self.review.show_source()
+        self.review.signing.show_source()
         self.show_result(None, True)
 
     def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
@@ -134,9 +135,9 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
     def show_result(self, result: Result | None, final: bool) -> None:
         editor, before = self.editor, self.editor.result
         if final or not (result and before and result.tree.sample is before.tree.sample):
-            first = self._assessment is None
-            self._assessment = result.mrd if result else None
-            if first and self._assessment and self.page == "Gates" and not editor.annotations.gates:
+            first = self.editor.assessment is None
+            self.editor.assessment = result.mrd if result else None
+            if first and self.editor.assessment and self.page == "Gates" and not editor.annotations.gates:
                 with QSignalBlocker(self.pages):
                     self.turn_to("Review")
         editor.result = result
@@ -150,6 +151,8 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
             f"Compensation: {content.compensation_text(result.tree)}" if result else ""
         )
         self._draw()
+        if result and final:
+            self._vendor_gates.hand_out()
         if result and not self._asked_to_confirm:
             self._ask_to_confirm(result)
 
@@ -212,7 +215,8 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
             self.host.notify(Notice(" ".join(moved), "warning"), {"Apply the gates anyway": confirm})
 
     def _draw(self) -> None:
-        page, result, assessment = self.page, self.editor.result, self._assessment
+        page, result, assessment = self.page, self.editor.result, self.editor.assessment
+        self.editor.reviewing = page == "Review" and assessment is not None
         pages = {"Statistics": self._table, "Samples": self.samples, "Library": self.library}
         self._stack.setCurrentWidget(pages.get(page, self._plots))
         for title, panel in (
@@ -233,8 +237,12 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
                 self.samples.refresh()
             case "Library":
                 self.library.refresh(assessment)
-        if page == "Review" and assessment:
-            colour = partial(manual_comparison.colouring, assessment=assessment, cluster=self.review.cluster)
+        if page == "Review" and assessment and result:
+            cluster, contoured = self.review.cluster, cache(partial(backdrops, result))
+
+            def colour(tree: GateTree) -> Colouring:
+                return manual_comparison.colouring(tree, assessment, cluster, contoured())
+
             self.sheet.draw(colour, partial(manual_comparison.plots, assessment=assessment))
         elif result is None or page not in pages:
             self.sheet.draw(partial(Colouring.by_population, selected=self.editor.selected))

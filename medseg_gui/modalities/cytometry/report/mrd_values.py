@@ -1,23 +1,18 @@
-"""An assessment as metrics, the values of `result.json`, and the blocks of its one page."""
+"""An assessment as metrics, and as the values of `result.json`."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
-from medseg_gui.core.figure import AGREED, AUTOMATIC, DISPUTED, USER, Figure, Text
-from medseg_gui.core.report import Block, Metric, Notice
-from medseg_gui.modalities.cytometry.gating.tree import GateTree
-from medseg_gui.modalities.cytometry.mrd import manual_comparison
+from medseg_gui.core.report import Metric
+from medseg_gui.core.signing import Signature, signature_values, standing
+from medseg_gui.modalities.cytometry.mrd import hashed_sign_off, manual_comparison
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.mrd.statement import Statement, Status, percentage
-from medseg_gui.modalities.cytometry.plots import figures
-from medseg_gui.modalities.cytometry.plots.sheet import sheet_of
-from medseg_gui.modalities.cytometry.settings import DENOMINATORS, Annotations, Settings, SignOff
-
-_PLOTS_ON_PAGE = 8
-_COLOUR_NAMES = {AGREED: "Green", USER: "Orange", AUTOMATIC: "Blue", DISPUTED: "Pink"}
+from medseg_gui.modalities.cytometry.result import Result
+from medseg_gui.modalities.cytometry.settings import DENOMINATORS, Settings
 
 
-def metrics(assessment: Assessment, settings: Settings, signed: SignOff | None) -> list[Metric]:
+def metrics(assessment: Assessment, settings: Settings, signatures: Sequence[Signature]) -> list[Metric]:
     statement = assessment.stated.statement
     interval = statement.interval if statement.status is Status.QUANTIFIED else None
     limits = [
@@ -34,12 +29,8 @@ def metrics(assessment: Assessment, settings: Settings, signed: SignOff | None) 
         Metric("Detection limit", percentage(limits[0])),
         Metric("Quantification limit", percentage(limits[1])),
         Metric("Source", assessment.stated.source),
-        Metric("Status", standing(signed)),
+        Metric("Status", standing(signatures)),
     ]
-
-
-def standing(signed: SignOff | None) -> str:
-    return f"signed off by {signed.name}, {signed.time}" if signed else "proposal, not signed off"
 
 
 def agreement(assessment: Assessment) -> list[Metric]:
@@ -57,7 +48,8 @@ def agreement(assessment: Assessment) -> list[Metric]:
     ]
 
 
-def values(assessment: Assessment, settings: Settings, signed: SignOff | None) -> dict[str, Any]:
+def values(result: Result, assessment: Assessment, label: str) -> dict[str, Any]:
+    settings, earlier = result.settings, result.annotations.sign_off
     statement = assessment.stated.statement
     found: dict[str, Any] = {
         **_values(statement),
@@ -69,8 +61,22 @@ def values(assessment: Assessment, settings: Settings, signed: SignOff | None) -
         "markers": {
             key: (channel := assessment.matching.channel(key)) and channel.name for key in assessment.markers
         },
-        "signed_off": signed and {"name": signed.name, "time": signed.time, "label": signed.label},
+        "case": settings.case or None,
+        "time_point": settings.time_point or None,
+        "tube": settings.tube or None,
+        "phenotype": {
+            row[0]: dict(zip(result.phenotype[0][1:], row[1:], strict=True)) for row in result.phenotype[1:]
+        },
+        "comment": result.comment,
+        "signed_off": _signed_off(result, label),
+        "amendments": result.annotations.ledger.history(),
     }
+    if earlier and (result.frozen or not result.signatures):
+        found["earlier_sign_off"] = {
+            "name": earlier.name,
+            "time": earlier.time,
+            "version": hashed_sign_off.VERSION,
+        }
     if assessment.manual and manual_comparison.is_compared(assessment):
         scores = manual_comparison.scores(assessment.automatic.blasts, assessment.manual.blasts)
         found["comparison"] = {
@@ -81,31 +87,18 @@ def values(assessment: Assessment, settings: Settings, signed: SignOff | None) -
     return found
 
 
-def page(tree: GateTree, assessment: Assessment, annotations: Annotations) -> list[Block]:
-    """The clean-up gates and the review's plots."""
-    leading, colouring = (
-        manual_comparison.plots(tree, assessment),
-        manual_comparison.colouring(tree, assessment),
-    )
-    sheet = sheet_of(tree, annotations, leading)
-    automatic = [each for each in sheet if any(tree.populations[key].gate.is_automatic for key in each.gates)]
-    shown = list(dict.fromkeys([*automatic, *sheet[: len(leading)]]))[:_PLOTS_ON_PAGE]
-    key = ", ".join(
-        f"{_COLOUR_NAMES[colour]}: {name.lower()}"
-        for name, colour in manual_comparison.legend(assessment).items()
-    )
-    return [*(_small(figures.figure(each, colouring)) for each in shown), Notice(key)]
-
-
-def _small(figure: Figure) -> Figure:
-    """A quarter of a page wide: a lone gate's label becomes the title, and axes name only their marker."""
-    labels = [layer.text for layer in figure.layers if isinstance(layer, Text)]
-    x, y = (replace(axis, label=axis.label.partition(" · ")[0]) for axis in (figure.x, figure.y))
-    if len(labels) == 1:
-        figure = replace(
-            figure, title=labels[0], layers=[each for each in figure.layers if not isinstance(each, Text)]
-        )
-    return replace(figure, x=x, y=y, columns=4)
+def _signed_off(result: Result, label: str) -> dict[str, Any] | None:
+    if not result.signatures:
+        return None
+    signatures, frozen = signature_values(result.signatures), result.frozen
+    found = {
+        **signatures[0],
+        "label": label,
+        "signatures": signatures,
+        "version": frozen.version if frozen else hashed_sign_off.VERSION,
+    }
+    files = {name: f"SHA-256 {digest}" for name, digest in frozen.outcome.files.items()} if frozen else {}
+    return found | ({"settings": frozen.outcome.settings | files} if frozen else {})
 
 
 def _values(statement: Statement) -> dict[str, Any]:
