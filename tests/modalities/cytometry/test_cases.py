@@ -22,7 +22,8 @@ def patient(generated, tmp_path_factory):
         sample = sample if name == "first" else marrows.treated(sample, kinds == KINDS.index("blasts"))
         write_fcs(sample, np.ones(len(sample), bool), sample.matrix, False, folder / f"{name}.fcs")
     shutil.copy(generated / "gates.xml", folder)
-    rows = "Our cases\n\nFile;Case;Time point;Gates\nthird;P7;Week 12;\nfirst.fcs;P7;Diagnosis;gates.xml\nSecond.fcs;p7;Day 15;\n"
+    rows = "Our cases\n\nFile;Case;Time point;Gates\nthird;P7;Week 12;\n"
+    rows += "first.fcs;P7;Diagnosis;gates.xml\nSecond.fcs;p7;Day 15;\n"
     (folder / "cases.csv").write_text(rows)
     return folder
 

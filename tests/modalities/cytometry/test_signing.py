@@ -19,6 +19,8 @@ from medseg_gui.modalities.cytometry.pipeline import course_of
 from tests import driving
 
 RELEASED = Path(__file__).parents[2] / "stored" / "0.1.0"
+MANUAL_BASIS = "795daa52ef1dcae77d0fa09b0a59f723cfde25b6e48e7ac335b5e986915a9af3"
+"""What version 0.1.0 hashes for its stored example, stated from the manual gate."""
 
 
 def sign(window, name, action="Sign off"):
@@ -151,8 +153,12 @@ def test_a_vendors_file_finds_its_sample_and_lends_no_other_its_matrix(window, d
     )
 
 
-def test_a_format_1_sign_off_holds_and_can_be_frozen(window, tmp_path, medseg):
+def test_a_format_1_sign_off_holds_and_can_be_frozen(window, tmp_path):
     folder = shutil.copytree(RELEASED / "signed", tmp_path / "old")
+    stored = json.loads((folder / "work.medseg").read_text())
+    (source,) = stored["studies"]["cytometry"]["sources"]
+    source["settings"]["source"], source["annotations"]["sign_off"]["basis"] = "manual", MANUAL_BASIS
+    (folder / "work.medseg").write_text(json.dumps(stored))
     driving.drop(window, folder / "work.medseg")
     result = sign(window, "", "Freeze")
     assert (result.frozen.version, result.signatures[0].text) == ("0.1.0", "AB, 2027-01-02 16:24 +0000")

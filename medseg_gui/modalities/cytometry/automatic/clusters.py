@@ -14,6 +14,7 @@ from medseg_gui.modalities.cytometry.automatic import constants as tuned
 
 _MOST_LIKELY, _MOST_UNLIKELY = 4000, 12_000
 _FIRST_ANCHORS, _BLOCK = 128, 1024
+_CLONE_DEVIATIONS, _LEAST_OFFSET = 4.5, 0.1  # Median absolute deviations (3 of a Gaussian's), and spreads.
 _FEWEST_CHANNELS = 6  # With fewer, unrelated populations often differ in just one.
 
 
@@ -24,23 +25,28 @@ def reached(points: Array, log_odds: Array, sure: float, least: float, cells: in
     """
     found, anchors = np.zeros(len(points), bool), _anchors(points, log_odds, sure, cells)
     waiting = np.flatnonzero(log_odds > least)
+    sparseness = max(tuned.DENSE_ANCHORS / max(len(anchors), 1), 1) ** (1 / points.shape[1])
+    reach = tuned.REACH * np.where(log_odds > tuned.PLAIN_BLAST, sparseness, 1)
     # In a large population, a few anchors settle most events.
     for some in (anchors[:_FIRST_ANCHORS], anchors[_FIRST_ANCHORS:]):
         if len(some) and len(waiting):
-            near = _squares_to_nearest(points[waiting], some) < tuned.REACH**2
+            near = _squares_to_nearest(points[waiting], some) < reach[waiting] ** 2
             found[waiting[near]], waiting = True, waiting[~near]
     return found
 
 
 def siblings(points: Array, blasts: Array, markers: Sequence[int]) -> Array:
-    """Which `points` form a population that is like the `blasts` in everything but one of these markers.
+    """Which `points` form a population that is like the `blasts` among them in all but one of these markers.
 
     It is as concentrated around their centre as they are, which the edge of another population is not.
     """
-    found, blasts = np.zeros(len(points), bool), blasts[:_MOST_LIKELY]
-    if len(blasts) < tuned.FEWEST_COMPARED or points.shape[1] < _FEWEST_CHANNELS:
+    found, clone = np.zeros(len(points), bool), points[blasts][:_MOST_LIKELY]
+    if len(clone) < tuned.FEWEST_COMPARED or points.shape[1] < _FEWEST_CHANNELS:
         return found
-    centre, covariance = blasts.mean(axis=0), np.cov(blasts.T) + 1e-3 * np.eye(points.shape[1])
+    # The part of a sibling that was counted must not widen the clone.
+    offsets = np.abs(clone - np.median(clone, axis=0))
+    clone = clone[(offsets <= _CLONE_DEVIATIONS * np.median(offsets, axis=0) + _LEAST_OFFSET).all(axis=1)]
+    centre, covariance = clone.mean(axis=0), np.cov(clone.T) + 1e-3 * np.eye(points.shape[1])
     precision = np.linalg.inv(covariance)
 
     def squares_without_each(rows: Array) -> Array:
@@ -49,7 +55,7 @@ def siblings(points: Array, blasts: Array, markers: Sequence[int]) -> Array:
             (pulls * (rows - centre)).sum(axis=1, keepdims=True) - pulls**2 / np.diag(precision)
         )
 
-    inner, outer = np.percentile(squares_without_each(blasts), [50, 95], axis=0)
+    inner, outer = np.percentile(squares_without_each(clone), [50, 95], axis=0)
     squares = squares_without_each(points)
     for marker in markers:
         differs = np.abs(points[:, marker] - centre[marker]) > tuned.SIBLING_GAP * np.sqrt(
@@ -61,7 +67,7 @@ def siblings(points: Array, blasts: Array, markers: Sequence[int]) -> Array:
             and (squares[like, marker] < inner[marker]).mean() > tuned.SIBLING_CORE
         ):
             found |= like
-    return found
+    return np.asarray(found & ~blasts)
 
 
 def _anchors(points: Array, log_odds: Array, sure: float, cells: int) -> Array:

@@ -48,7 +48,7 @@ class AdaptiveSearcher:
         progress.update(0.9, "Finding populations")
         left = probabilities[near] <= 0.5
         second = clusters.reached(points[left], either[near[left]], tuned.SUSPECT, 0, len(blast))
-        second |= clusters.siblings(points[left], points[~left], self.known.antibodies)
+        second |= clusters.siblings(points, ~left, self.known.antibodies)[left]
         suspects[near[left][second]] = second.sum() >= tuned.SECOND_SHARE * np.count_nonzero(~left)
         return BlastSearch(probabilities, suspects)
 
