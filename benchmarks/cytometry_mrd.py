@@ -92,7 +92,7 @@ def _splits():
 
 
 def _folds():
-    """By patient. The method was settled on the first of four, so only the other three are given."""
+    """By patient. The method was designed on the first of four, so only the other three are given."""
     library = open_library(LIBRARY)
     cases = sorted({entry.case for entry in library.entries})
     for fold in (1, 2, 3):

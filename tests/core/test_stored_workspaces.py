@@ -20,6 +20,16 @@ RELEASED = [
 ]
 REWORDED = {"label", "version", "notices"}
 """The keys of result.json that are not results."""
+_NEW_BLAST_SEARCH = tuple(
+    f"/mrd/{key}"
+    for key in (
+        *("count", "percent", "statement", "interval", "atypical_events"),  # The default method is new,
+        *("comparison/automatic", "comparison/precision", "comparison/recall", "comparison/f1"),
+        "signed_off",  # so the result needs signing again. The tab's tests check what is kept of it.
+    )
+)
+MOVED = {"signed": _NEW_BLAST_SEARCH, "signed-real": _NEW_BLAST_SEARCH}
+"""For each case, the places in result.json whose automatic numbers have rightly changed."""
 
 
 def differences(now, then, at=""):
@@ -48,6 +58,8 @@ def assert_opens_whole(path, tmp_path):
         for source in study["sources"]:
             if source["label"] == Path(source["path"]).stem:  # No label was given.
                 source["label"] = ""
+            if sign_off := source["annotations"].get("sign_off"):  # It has its sample's label now.
+                del sign_off["label"]
     assert not differences(now, then)
 
 
@@ -80,7 +92,8 @@ def test_work_saved_by_the_first_release_opens_whole(folder, moved, tmp_path):
 def test_work_saved_by_the_first_release_gives_its_results(folder, moved, medseg, tmp_path):
     now = medseg("run", moved(folder), "--out", tmp_path / "out")
     then = json.loads((folder / "expected" / "result.json").read_bytes())
-    assert not differences(now, {key: value for key, value in then.items() if key not in REWORDED})
+    changed = differences(now, {key: value for key, value in then.items() if key not in REWORDED})
+    assert not [each for each in changed if not each[0].startswith(MOVED.get(folder.name, ()))]
     for file in (folder / "expected").glob("*.png"):
         assert np.array_equal(cv2.imread(tmp_path / "out" / file.name), cv2.imread(file))
     for file in (folder / "expected").glob("*.csv"):

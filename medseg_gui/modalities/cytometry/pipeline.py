@@ -35,9 +35,7 @@ from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 
 def analyse(data: EventFile, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
     if annotations.ledger.signed and (signed := annotations.ledger.holding(fingerprint(data.path))):
-        result = sign_off.thawed(data, settings, annotations, signed, progress)
-        diagnosis = _kept_diagnosis(data.path, result.settings, annotations)
-        return _with_medians(replace(result, diagnosis=diagnosis), progress)
+        return _with_medians(sign_off.thawed(data, settings, annotations, signed, progress), progress)
     settings = with_case(settings, data.path)
     result = Result(
         gated(data, settings, annotations, progress.part(0, 0.2)), settings, annotations, len(data)

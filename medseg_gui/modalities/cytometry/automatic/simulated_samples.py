@@ -52,13 +52,15 @@ class Simulator:
         if TARGET in self._mixtures:
             count = tuned.SAMPLE_EVENTS[TARGET]
             blasts = self._drawn(TARGET, count + count // 2, random)
-            if self.treated:
-                gains = [tuned.DRIFT.get(name, 0) * random.uniform() for name in self.channels]
+            blasts, changed = blasts[:, :count], blasts[:, count:]
+            if self.treated:  # Not the changed ones, which would then be hard to tell from normal B cells.
+                strength = 0 if random.uniform() < tuned.UNDRIFTED else 1
+                gains = [tuned.DRIFT.get(name, 0) * strength * random.uniform() for name in self.channels]
                 free = random.normal(0, tuned.FREE_DRIFT, len(gains)) * self._is_antibody
                 blasts = amplified(blasts, self.channels, gains + free)
-            parts.append((blasts[:, :count], Kind.BLAST))
+            parts.append((blasts, Kind.BLAST))
             if self._is_antibody.any():
-                parts.append((self._changed(blasts[:, count:], random), Kind.CHANGED))
+                parts.append((self._changed(changed, random), Kind.CHANGED))
         events = np.concatenate([events for events, _ in parts], axis=1)
         kinds = np.repeat([kind for _, kind in parts], [events.shape[1] for events, _ in parts])
         centre = self._normal_b if random.uniform() > tuned.WITHOUT_REFERENCE else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
@@ -21,6 +22,7 @@ from medseg_gui.modalities.cytometry.mrd import course, hashed_sign_off
 from medseg_gui.modalities.cytometry.mrd.assessment import Answer, Assessment
 from medseg_gui.modalities.cytometry.mrd.cases import is_same
 from medseg_gui.modalities.cytometry.mrd.gated_events import diagnosis_of
+from medseg_gui.modalities.cytometry.mrd.library import TARGET
 from medseg_gui.modalities.cytometry.mrd.statement import Statement, Status
 from medseg_gui.modalities.cytometry.mrd.stored import CoursePoint, Diagnosis, FrozenAnswer, FrozenResult
 from medseg_gui.modalities.cytometry.mrd.units import Matching
@@ -112,6 +114,7 @@ def thawed(
         len(data),
         mrd=assessment,
         phenotype=frozen.phenotype,
+        diagnosis=frozen.diagnosis,
         frozen=signed,
         signatures=signed.signatures,
     )
@@ -164,8 +167,13 @@ def _frozen(result: Result, assessment: Assessment, points: tuple[CoursePoint, .
         warnings=(*(notice.text for notice in assessment.notices), *tree.imported.warnings),
         phenotype=result.phenotype,
         comment=result.comment,
+        diagnosis=_blasts_of(result.diagnosis) if result.diagnosis else None,
         course=points,
     )
+
+
+def _blasts_of(diagnosis: Diagnosis) -> Diagnosis:
+    return structs.replace(diagnosis, groups=tuple(group for group in diagnosis.groups if group[0] == TARGET))
 
 
 def _frozen_answer(answer: Answer) -> FrozenAnswer:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from medseg_gui.modalities.cytometry.settings import Settings
 from medseg_gui.numerics.statistics import wilson_interval
 
-_NOTABLE_SHARE = 0.25
+_NOTABLE_SHARE = 0.4  # Of the blasts. A smaller atypical population gets a notice only.
 
 
 class Status(StrEnum):

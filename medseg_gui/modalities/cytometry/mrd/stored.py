@@ -70,4 +70,6 @@ class FrozenResult(Struct, frozen=True):
     warnings: tuple[str, ...]
     phenotype: tuple[tuple[str, ...], ...]
     comment: str
+    diagnosis: Diagnosis | None
+    """With its blasts alone, for the contours."""
     course: tuple[CoursePoint, ...]

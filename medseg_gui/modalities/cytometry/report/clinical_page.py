@@ -31,7 +31,7 @@ from medseg_gui.modalities.cytometry.report import mrd_values
 from medseg_gui.modalities.cytometry.result import Result
 from medseg_gui.modalities.cytometry.settings import METHODS
 
-_PLOTS_IN_ROW, _MARKERS_IN_TABLE = 4, 12
+_PLOTS_IN_ROW, _MARKERS_IN_TABLE = 3, 12
 _COLOUR_NAMES = {AGREED: "Green", USER: "Orange", AUTOMATIC: "Blue", DISPUTED: "Pink"}
 _KINDS = {"Both": "blasts by both the automatic result and the manual gate"}
 _CONTOUR_NAMES = {
@@ -114,7 +114,10 @@ def _deciding_plots(result: Result, assessment: Assessment) -> list[Block]:
         for name, colour in manual_comparison.legend(assessment).items()
     ]
     key += [_CONTOUR_NAMES[each.name] for each in contoured]
-    return [*(_small(figures.figure(each, colouring)) for each in shown), Notice(". ".join(key))]
+    return [
+        *(_small(figures.figure(each, colouring), _PLOTS_IN_ROW) for each in shown),
+        Notice(". ".join(key)),
+    ]
 
 
 def _history(result: Result) -> list[str]:
@@ -136,16 +139,16 @@ def _agreement_page(result: Result, assessment: Assessment) -> list[Block]:
         Heading("Agreement of the automatic result with the manual gate"),
         Fields(agreement, columns=5) if agreement else Notice("There are not two results to compare."),
         Heading("Gates"),
-        *(_small(figures.figure(each, colouring)) for each in gated),
+        *(_small(figures.figure(each, colouring), 4) for each in gated),
     ]
 
 
-def _small(figure: Figure) -> Figure:
-    """A quarter of a page wide: a lone gate's label becomes the title, and axes name only their marker."""
+def _small(figure: Figure, columns: int) -> Figure:
+    """A lone gate's label becomes the title, and axes name only their marker."""
     labels = [layer.text for layer in figure.layers if isinstance(layer, Text)]
     x, y = (replace(axis, label=axis.label.partition(" · ")[0]) for axis in (figure.x, figure.y))
     if len(labels) == 1:
         figure = replace(
             figure, title=labels[0], layers=[each for each in figure.layers if not isinstance(each, Text)]
         )
-    return replace(figure, x=x, y=y, columns=4)
+    return replace(figure, x=x, y=y, columns=columns, aspect=0.95)

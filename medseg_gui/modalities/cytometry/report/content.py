@@ -30,7 +30,13 @@ def summarise(result: Result) -> Summary:
             [Metric("MRD", None)] if result.settings.measures_mrd else metrics, notices=_notices(result)
         )
     stated = mrd_values.metrics(result.mrd, result.settings, result.signatures)
-    return Summary([*stated, *metrics], mrd_values.agreement(result.mrd), _notices(result))
+    settings = result.settings
+    case = [Metric("Case", ", ".join(filter(None, (settings.case, settings.time_point, settings.tube))))]
+    return Summary(
+        [*stated, *(case if settings.case else ()), *metrics],
+        mrd_values.agreement(result.mrd),
+        _notices(result),
+    )
 
 
 def compensation_text(tree: GateTree) -> str:

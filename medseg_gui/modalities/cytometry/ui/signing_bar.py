@@ -57,10 +57,11 @@ class SigningBar(QWidget):
     def refresh(self, result: Result, assessment: Assessment, final: bool) -> None:
         stated, is_signed = assessment.stated, bool(result.signatures)
         history = [each.text for each in result.annotations.ledger.amendments]
+        frozen = " Frozen: no setting changes it." if result.frozen else ""
         amended = f" Amendments: {len(history)}." if history else ""
         self._standing.setText(
             f"From the {stated.source}, {stated.statement.with_count}: "
-            f"{standing(result.signatures)}.{amended}"
+            f"{standing(result.signatures)}.{frozen}{amended}"
         )
         self._standing.setToolTip(tooltip(" ".join(history)))
         comment = result.comment if result.frozen else self._editor.annotations.comment
