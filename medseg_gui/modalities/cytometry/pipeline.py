@@ -90,7 +90,7 @@ def course_of(result: Result, progress: Progress) -> list[CoursePoint]:
             if file and file != path:
                 with suppress(UserError, OSError):
                     listed.append(_point(file, other, shared, progress, *stamped))
-    signed = [point for point in result.annotations.course if cases.is_same(point.case, settings.case)]
+    signed = [point for point in sign_off.other_points(result) if cases.is_same(point.case, settings.case)]
     own = course.point_of(result)
     points = cases.in_order({point.sha256: point for point in (*listed, *signed, own)}.values())
     last = max(place for place, point in enumerate(points) if point.time_point == own.time_point)

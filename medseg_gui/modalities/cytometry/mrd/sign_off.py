@@ -56,14 +56,14 @@ def signing(result: Result, by: Signature | None, points: Iterable[CoursePoint])
         ledger = annotations.ledger.signing(*frozen, result.signatures[0], hashed_sign_off.VERSION)
         annotations = replace(annotations, ledger=ledger, sign_off=None)
     if not settings.case:
-        return annotations
-    return replace(annotations, course=(*_others(annotations, own.sha256), own))
+        return replace(annotations, course=other_points(result))
+    return replace(annotations, course=(*other_points(result), own))
 
 
 def amending(result: Result, by: Signature, reason: str) -> Annotations:
     annotations = result.annotations if result.frozen else signing(result, None, ())
     ledger = annotations.ledger.amending(by, reason)
-    return replace(annotations, ledger=ledger, course=_others(annotations, course.identity_of(result)))
+    return replace(annotations, ledger=ledger, course=other_points(result))
 
 
 def as_diagnosis(result: Result) -> tuple[Diagnosis, ...]:
@@ -143,8 +143,11 @@ def with_earlier_signatures(result: Result) -> Result:
     return replace(result, remarks=(*result.remarks, text))
 
 
-def _others(annotations: Annotations, sha256: str) -> tuple[CoursePoint, ...]:
-    return tuple(point for point in annotations.course if point.sha256 != sha256)
+def other_points(result: Result) -> tuple[CoursePoint, ...]:
+    """The signed results of other samples: not this one's, nor that of the file which it has replaced."""
+    signed = result.annotations.ledger.signed
+    own = {course.identity_of(result), signed and f"{signed.sha256}:{signed.outcome.settings['data_set']}"}
+    return tuple(point for point in result.annotations.course if point.sha256 not in own)
 
 
 def _frozen(result: Result, assessment: Assessment, points: tuple[CoursePoint, ...]) -> FrozenResult:
