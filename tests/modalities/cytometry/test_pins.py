@@ -11,10 +11,15 @@ import numpy as np
 import pypdf
 import pytest
 from scipy.stats import binomtest
+from skimage.measure import points_in_poly
 from sklearn.metrics import precision_recall_fscore_support
 
 from medseg_gui import cytometry
+from medseg_gui.modalities.cytometry.gating.gates import Dimension, Plot
 from medseg_gui.modalities.cytometry.mrd.evaluation import Trial, report_on
+from medseg_gui.modalities.cytometry.plots.contours import Contoured
+from medseg_gui.modalities.cytometry.plots.sheet import Placed
+from medseg_gui.modalities.cytometry.report.content import summarise
 from medseg_gui.modalities.cytometry.settings import Settings
 from tests.modalities.cytometry.files import write_fcs
 
@@ -63,6 +68,32 @@ def test_the_statement_and_its_interval(sample, tmp_path, medseg):
     )
     assert mrd["phenotype"]["Blasts"] == {"CD19": "+", "CD10": "++"}
     assert np.array_equal(np.load(tmp_path / "out" / "blasts.npy"), np.arange(1000) < 50)
+
+
+def test_the_limits_are_shares_of_the_denominator(sample, analysed):
+    shown = {
+        each.label: each.text for each in summarise(analysed(sample[0], gates=sample[1], mrd=True)).metrics
+    }
+    assert (shown["Detection limit"], shown["Quantification limit"]) == ("1.00 %", "4.00 %")
+
+
+def test_the_phenotype_is_set_against_the_other_b_cells(generated):
+    mrd = cytometry.analyse(generated / "marrow.fcs", gates=generated / "gates.xml", mrd=True).values["mrd"]
+    compared = mrd["phenotype"]["Blasts are"]
+    assert [compared[marker] for marker in ("CD10", "CD34", "CD20", "CD45")] == [
+        "brighter",
+        "brighter",
+        "dimmer",
+        "dimmer",
+    ]
+
+
+def test_contours_hold_half_and_nine_tenths_of_the_events():
+    x, y = np.random.default_rng(0).normal([[0.3], [0.6]], 0.08, (2, 20_000))
+    axes = (Dimension("X"), Dimension("Y"))
+    lines = Contoured("", "", {"X": x, "Y": y}).lines(Placed(Plot("", axes), axes, ()))
+    held = [points_in_poly(np.c_[x, y], np.c_[line.x, line.y]).mean() for line in lines]
+    assert held == pytest.approx([0.5, 0.9], abs=0.05)
 
 
 def test_agreement_is_scikit_learns(generated):

@@ -66,12 +66,14 @@ def test_the_reviewers_correction_is_what_is_signed(window, reviewing, tmp_path,
 
 
 def test_a_signed_result_is_frozen_until_it_is_amended(window, reviewing, tmp_path, medseg):
-    host = reviewing.host
+    host, proposed = reviewing.host, rerun(window, medseg, tmp_path)
     sign(window, "AB")
     assert host.study.source.label == "" and len(sign(window, "ab", "Countersign").signatures) == 1
     sign(window, "CD", "Countersign")
     host.edit("Label", host.study.with_label("Old name"))
     before, blasts = rerun(window, medseg, tmp_path), np.load(tmp_path / "out" / "blasts.npy")
+    assert before["populations"] == proposed["populations"]
+    assert {**before["mrd"], "signed_off": None} == proposed["mrd"]
     reviewing.editor.remove(["auto:singlets"])
     assert not host.annotations.removed
     (tmp_path / "library.json.gz").write_bytes(b"gone")
