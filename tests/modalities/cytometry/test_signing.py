@@ -135,11 +135,13 @@ def test_vendor_gates_and_matrices_stay_with_their_samples(window, data):
     counts = editor.tree.counts
     driving.drop(window, folder / "c.fcs")
     assert editor.tree.panel.compensation.source == "the file's matrix" and not editor.tree.gates
-    driving.drop(window, folder / "c.diva.xml")
-    assert editor.tree.imported.matched and editor.tree.gates
     editor.host.select(0)
+    driving.drop(window, folder / "c.diva.xml")
     driving.settle(window)
     assert editor.tree.counts == counts
+    editor.host.select(1)
+    driving.settle(window)
+    assert editor.tree.imported.matched and editor.tree.gates
 
 
 @pytest.mark.real_data

@@ -1,8 +1,9 @@
-"""A vendor's file that was given to one sample also goes to the other open samples that it holds."""
+"""A vendor's file that was given to one sample goes to the open samples that it holds."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from medseg_gui.core.errors import UserError
@@ -17,31 +18,35 @@ class VendorGates:
         self._host = host
         self._tried: set[tuple[Path, Path]] = set()
         """Each sample and file once only, so that the user can undo or clear the choice."""
+        self._settled: dict[Path, Path | None] = {}
+        """Each sample's file before the last was given."""
 
     def hand_out(self) -> None:
-        study = self._host.study
-        own = {source.path: study.inputs(source).settings.sample_gates for source in study.sources}
-        self._tried |= {(path, file) for path, file in own.items() if file}
+        own = self._files()
         files = list(dict.fromkeys(file for file in own.values() if file))
-        pairs = [
-            (path, file)
-            for path in own
-            for file in files
-            if not own[path] and (path, file) not in self._tried
-        ]
-        if pairs:
-            self._host.run(
-                "Matching gates to samples", lambda progress: _matching(pairs, progress), self._give
-            )
+        pairs = [(path, file) for path in own for file in files if own[path] in (None, file)]
+        if len(own) > 1 and (pairs := [pair for pair in pairs if pair not in self._tried]):
+            self._host.run("Matching gates to samples", partial(_matching, pairs), self._give)
+        else:
+            self._settled = own
+
+    def _files(self) -> dict[Path, Path | None]:
+        study = self._host.study
+        return {source.path: study.inputs(source).settings.sample_gates for source in study.sources}
 
     def _give(self, tried: dict[tuple[Path, Path], bool]) -> None:
         self._tried |= set(tried)
         study, found = self._host.study, {path: file for (path, file), matches in tried.items() if matches}
-        for index, source in enumerate(study.sources):
-            if source.path in found and (settings := study.inputs(source).settings).sample_gates is None:
-                study = study.with_settings(replace(settings, sample_gates=found[source.path]), index=index)
+        for index, (path, file) in enumerate(self._files().items()):
+            # It was dropped while another sample than its own was on screen.
+            misplaced = file in found.values() and file is not None and tried.get((path, file)) is False
+            if misplaced or (file is None and path in found):
+                settings = study.inputs(study.sources[index]).settings
+                right = found.get(path) or self._settled.get(path)
+                study = study.with_settings(replace(settings, sample_gates=right), index=index)
         if study != self._host.study:
             self._host.edit("Give samples their gates", study)
+        self._settled = self._files()
 
 
 def _matching(pairs: Sequence[tuple[Path, Path]], progress: Progress) -> dict[tuple[Path, Path], bool]:
