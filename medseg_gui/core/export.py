@@ -62,7 +62,12 @@ def with_record(report: Report, origin: Provenance) -> Report:
         record.append(("Input SHA-256", hashes[0]))
     elif hashes:
         record.append(("Inputs", f"{len(hashes)} files, with their hashes in result.json"))
-    record += [(each.label, each.describe(values[each.name])) for each in used]
+    for each in used:
+        text, found = each.describe(values[each.name]), report.summary.automatic.get(each.name)
+        if values[each.name] is None and found is not None:
+            text = f"{each.describe(float(f'{found:.4g}') if each.kind is float else found)} ({text.lower()})"
+        if each.name not in report.summary.idle:
+            record.append((each.label, text))
 
     def nameless(notice: Notice) -> Notice:
         return replace(notice, text=without_file_names(notice.text, origin.stand_ins))

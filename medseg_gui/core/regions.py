@@ -10,6 +10,12 @@ from medseg_gui.core.arrays import Array
 
 Point = tuple[float, float]
 Role = Literal["reference", "label", "correction", "measure"]
+Form = Literal["polygon", "zone", "box", "ellipse", "spot"]
+"""A zone is a polygon that counts only where it lies on the object. A box, and the ellipse in it, have
+four corners. A spot is one point, and covers the pixels around it."""
+
+_SPOT_SIDE = 3  # Pixels: a camera's single pixel is too blurred and noisy to measure with.
+_ELLIPSE_CORNERS = 48
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,20 @@ class Region:
     name: str = ""
     frame: int = 0
     """The frame of a movie that it was drawn on."""
+    form: Form = "polygon"
+
+    @property
+    def polygon(self) -> tuple[Point, ...]:
+        """The corners of what it covers."""
+        corners = np.array(self.points)
+        if self.form == "spot":
+            pixel = np.floor(corners[0]) + 0.5
+            return box_corners(*as_points(pixel + np.array([[-1], [1]]) * _SPOT_SIDE / 2))
+        if self.form != "ellipse":
+            return self.points
+        angles = np.linspace(0, 2 * np.pi, _ELLIPSE_CORNERS, endpoint=False)
+        radii = (corners[[1, 3]] - corners[0]) / 2
+        return as_points(corners.mean(axis=0) + np.c_[np.cos(angles), np.sin(angles)] @ radii)
 
 
 @dataclass(frozen=True)
@@ -30,6 +50,23 @@ class Drawings:
     """The base of the annotations of every tab in which regions are drawn."""
 
     regions: tuple[Region, ...] = ()
+
+
+def as_points(places: Array) -> tuple[Point, ...]:
+    return tuple((x, y) for x, y in places.tolist())
+
+
+def box_corners(first: Point, opposite: Point) -> tuple[Point, ...]:
+    return first, (opposite[0], first[1]), opposite, (first[0], opposite[1])
+
+
+def with_corner_at(box: tuple[Point, ...], corner: int, place: Point) -> tuple[Point, ...]:
+    """The opposite corner stays, and the sides keep their directions."""
+    corners = np.roll(box, 2 - corner, axis=0)
+    sides = corners[[1, 3]] - corners[0]
+    stretch = np.linalg.lstsq(sides.T, place - corners[0])[0]
+    stretched = corners[0] + np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * stretch @ sides
+    return as_points(np.roll(stretched, corner - 2, axis=0))
 
 
 def rasterise(points: Iterable[Point], shape: tuple[int, ...]) -> Array:
@@ -50,7 +87,7 @@ def painted(regions: Iterable[Region], role: Role, shape: tuple[int, ...]) -> tu
     inside, outside = np.zeros(shape[:2], bool), np.zeros(shape[:2], bool)
     for region in regions:
         if region.role == role:
-            covered = rasterise(region.points, shape)
+            covered = rasterise(region.polygon, shape)
             inside[covered], outside[covered] = region.inside, not region.inside
     return inside, outside
 

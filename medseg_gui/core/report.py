@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -97,7 +97,9 @@ class Summary:
     """How far the user's own answer agrees, where there is one."""
     notices: Sequence[Notice] = ()
     automatic: Mapping[str, float] = field(default_factory=dict)
-    """The value in use for each setting that was left automatic, to show on its control."""
+    """The value in use for each setting that was left automatic, to show on its control and in the PDF."""
+    idle: Collection[str] = ()
+    """The settings that have no bearing on this file, which the PDF leaves out."""
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from PySide6.QtCore import QObject, QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton
 
 from medseg_gui.core.figure import USER
-from medseg_gui.core.regions import Drawings, Point, Region, Role
+from medseg_gui.core.regions import Drawings, Form, Point, Region, Role, box_corners, with_corner_at
 from medseg_gui.widgets.commands import Keys
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
 from medseg_gui.widgets.editing.shape_editor import HINT, Drag
@@ -29,6 +30,11 @@ class RegionKind:
     role: Role
     inside: bool = True
     colour: str = USER
+    form: Form = "polygon"
+
+    @property
+    def hint(self) -> str:
+        return {"polygon": HINT, "spot": "Click the place."}.get(self.form, "Drag from corner to corner.")
 
 
 REFERENCE = RegionKind(
@@ -51,11 +57,15 @@ class RegionTools(QObject, Generic[DrawingsT]):
         frame: Callable[[], int] | None = None,
         go_to: Callable[[int], object] = lambda frame: None,
         title: str = "Regions",
+        measure_colours: Sequence[str] = (),
     ) -> None:
-        """`more` go in a menu. For a movie, `frame` gives the one on screen and `go_to` shows another."""
+        """`more` go in a menu. For a movie, `frame` gives the one on screen and `go_to` shows another.
+
+        Measured regions take `measure_colours` in turn, to match their charts.
+        """
         super().__init__(viewer)
         self._host, self._viewer, self._editor, self._kinds = host, viewer, viewer.editor, [*kinds, *more]
-        self._frame, self._go_to = frame, go_to
+        self._frame, self._go_to, self._measure_colours = frame, go_to, measure_colours
         self._regions: tuple[Region, ...] = ()
         self._kind = kinds[0]
         self.buttons = {kind.title: self._button(kind) for kind in kinds}
@@ -89,26 +99,27 @@ class RegionTools(QObject, Generic[DrawingsT]):
         self._editor.drawing_ended.connect(self._release_buttons)
 
     def show_regions(self, regions: tuple[Region, ...]) -> None:
+        """Those of the annotations. On a movie they may have been carried to the frame on screen."""
         before, self._regions = self._regions, regions
-        kinds = [self._kind_of(region) for region in regions]
-        self._editor.show_shapes(
-            [
-                Shape(r.points, k.colour, not r.inside, r.name if r.role == "measure" else "")
-                for r, k in zip(regions, kinds, strict=True)
-            ]
-        )
+        kinds, turn = [], cycle(self._measure_colours)
+        for region in regions:
+            kind = self._kind_of(region)
+            kinds.append(replace(kind, colour=next(turn, kind.colour)) if region.role == "measure" else kind)
+        self._editor.show_shapes(list(map(_shape, regions, kinds)))
         self._empty.setVisible(not regions)
         self._delete.setVisible(bool(regions))
-        if [replace(region, points=()) for region in before] == [
-            replace(region, points=()) for region in regions
-        ]:
+        if list(map(_as_listed, before)) == list(map(_as_listed, regions)):
             return
         with QSignalBlocker(self.list):
             self.list.clear()
             for region, kind in zip(regions, kinds, strict=True):
                 item = QListWidgetItem(icon(kind.icon, kind.colour), region.name or kind.title)
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                where = f", drawn on frame {region.frame + 1}" if self._frame else ""
+                where = (
+                    f", drawn on frame {region.frame + 1}"
+                    if self._frame and region.role == "reference"
+                    else ""
+                )
                 item.setToolTip(tooltip(f"{kind.title}{where}. Double-click to rename."))
                 self.list.addItem(item)
             self.list.setCurrentRow(self._editor.selected)
@@ -122,11 +133,15 @@ class RegionTools(QObject, Generic[DrawingsT]):
         self.buttons.get(kind.title, list(self.buttons.values())[-1]).setChecked(True)
         self._viewer.setFocus()
         self._editor.select(-1)
-        self._editor.start_drawing()
-        self._host.point_at(HINT)
+        if kind.form == "polygon":
+            self._editor.start_drawing()
+        else:
+            self._editor.start_drawing("span", lambda ends: [_shape(_spanned(kind, ends), kind).traced])
+        self._host.point_at(kind.hint)
 
     def _button(self, kind: RegionKind) -> IconButton:
-        button = IconButton(kind.icon, f"{kind.help} {HINT}", kind.title, checkable=True)
+        text = kind.title if kind.form == "polygon" else ""  # A plain shape's icon says it all.
+        button = IconButton(kind.icon, f"{kind.help} {kind.hint}", text, checkable=True)
         button.clicked.connect(lambda on: self.start(kind) if on else self._editor.stop_drawing())
         return button
 
@@ -142,8 +157,8 @@ class RegionTools(QObject, Generic[DrawingsT]):
         return button
 
     def _kind_of(self, region: Region) -> RegionKind:
-        fitting = (kind for kind in self._kinds if (kind.role, kind.inside) == (region.role, region.inside))
-        return next(fitting, self._kinds[0])
+        fitting = [kind for kind in self._kinds if (kind.role, kind.inside) == (region.role, region.inside)]
+        return max(fitting, key=lambda kind: kind.form == region.form, default=self._kinds[0])
 
     def _release_buttons(self) -> None:
         for button in self.buttons.values():
@@ -152,13 +167,18 @@ class RegionTools(QObject, Generic[DrawingsT]):
     def _add(self, points: tuple[Point, ...]) -> None:
         taken = {region.name for region in self._regions}
         name = next(name for number in count(1) if (name := f"{self._kind.title} {number}") not in taken)
-        region = Region(points, self._kind.role, self._kind.inside, name, self._frame() if self._frame else 0)
+        if self._kind.form in ("box", "ellipse") and np.ptp(points, axis=0).min() < 1:
+            return
+        region = replace(_spanned(self._kind, points), name=name, frame=self._frame() if self._frame else 0)
         self._editor.stop_drawing()
         self._replace(f"Draw {name}", len(self._regions), [region])
         self.list.setCurrentRow(len(self._regions) - 1)
 
     def _drag(self, drag: Drag) -> None:
-        self._reshape(drag.index, drag.points, drag)
+        points = drag.points
+        if drag.handle is not None and self._regions[drag.index].form in ("box", "ellipse"):
+            points = with_corner_at(drag.shape.points, drag.handle, points[drag.handle])
+        self._reshape(drag.index, points, drag)
 
     def _add_corner(self, index: int, after: int, place: Point) -> None:
         points = self._regions[index].points
@@ -173,7 +193,9 @@ class RegionTools(QObject, Generic[DrawingsT]):
 
     def _rename(self, item: QListWidgetItem) -> None:
         index = self.list.row(item)
-        self._replace("Rename a region", index, [replace(self._regions[index], name=item.text())])
+        self._replace(
+            "Rename a region", index, [replace(self._host.annotations.regions[index], name=item.text())]
+        )
 
     def _remove(self, index: int) -> None:
         if index >= 0:
@@ -181,10 +203,29 @@ class RegionTools(QObject, Generic[DrawingsT]):
             self._replace("Remove a region", index, [])
 
     def _replace(self, text: str, index: int, regions: list[Region], gesture: object = None) -> None:
-        changed = (*self._regions[:index], *regions, *self._regions[index + 1 :])
+        stored = self._host.annotations.regions
+        changed = (*stored[:index], *regions, *stored[index + 1 :])
         self._host.annotate(text, replace(self._host.annotations, regions=changed), gesture)
 
     def _choose(self, index: int) -> None:
         self._editor.select(index)
         if index >= 0 and self._regions[index].role == "reference":
             self._go_to(self._regions[index].frame)
+
+
+def _spanned(kind: RegionKind, points: Sequence[Point]) -> Region:
+    """What a tool makes of the corners or the drag that it was given."""
+    if kind.form != "polygon":
+        points = points[-1:] if kind.form == "spot" else box_corners(points[0], points[-1])
+    return Region(tuple(points), kind.role, kind.inside, form=kind.form)
+
+
+def _shape(region: Region, kind: RegionKind) -> Shape:
+    text, corners = region.name if region.role == "measure" else "", region.polygon
+    is_polygon = region.form in ("polygon", "zone")
+    outline = None if is_polygon else np.array([*corners, corners[0]])
+    return Shape(region.points, kind.colour, not region.inside, text, outline, is_polygon)
+
+
+def _as_listed(region: Region) -> Region:
+    return replace(region, points=(), frame=region.frame if region.role == "reference" else 0)
