@@ -11,7 +11,6 @@ from sklearn.svm import SVC
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.cardiac.example.synthetic import CASES, Heart
 from medseg_gui.modalities.cardiac.masks import masks_of
 from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.pipeline import analyse
@@ -20,6 +19,7 @@ from medseg_gui.modalities.cardiac.readers import load
 from medseg_gui.modalities.cardiac.recording import Recording
 from medseg_gui.modalities.cardiac.settings import Annotations, MaskSettings, Settings
 from tests import driving
+from tests.drawn_hearts import CASES, Heart
 
 SEEDS = range(100, 106)  # None was used while the method was developed.
 

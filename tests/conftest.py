@@ -8,8 +8,8 @@ import pytest
 from hypothesis import settings
 
 from medseg_gui.cli import main
-from medseg_gui.modalities.cardiac.example.synthetic import Heart
 from medseg_gui.networks.catalogue import NETWORKS, networks_folder
+from tests.drawn_hearts import Heart
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 NETWORKS_FOLDER = networks_folder()

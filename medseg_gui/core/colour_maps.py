@@ -7,7 +7,7 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 
-_OPENCV = ("viridis", "inferno", "magma", "plasma", "turbo", "cividis", "hot")
+_OPENCV = ("viridis", "inferno", "magma", "plasma", "turbo", "cividis", "hot", "twilight")
 _RAMPS = {
     "grey": [(0, 0, 0, 255), (255, 255, 255, 255)],
     "density": [(43, 159, 224, 0), (43, 159, 224, 170)],

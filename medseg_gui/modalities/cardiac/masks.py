@@ -1,4 +1,4 @@
-"""Every frame's mask, by the chosen method."""
+"""Every frame's mask, from a method's scores."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,8 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Region, painted
-from medseg_gui.core.stages import stage
-from medseg_gui.modalities.cardiac.automatic import moving, still
 from medseg_gui.modalities.cardiac.movie import Movie
-from medseg_gui.modalities.cardiac.published import mask_filter, sliding_window
+from medseg_gui.modalities.cardiac.published import mask_filter
 from medseg_gui.modalities.cardiac.segmenter import Segmenter
 from medseg_gui.modalities.cardiac.settings import MaskSettings
 
@@ -22,17 +20,19 @@ class Masks:
     """One bit for each pixel. While a job runs, rows are still being filled and `ready` says which are."""
 
     segmenter: Segmenter
-    moving: bool
     shape: tuple[int, int]
     bits: Array
     ready: Array
 
     def at(self, frame: int) -> Array:
-        row = self.bits[min(frame, len(self.bits) - 1)]
+        row = self.bits[self._row(frame)]
         return np.unpackbits(row, count=self.shape[0] * self.shape[1]).reshape(self.shape).view(bool)
 
     def has(self, frame: int) -> bool:
-        return bool(self.ready[min(frame, len(self.bits) - 1)])
+        return bool(self.ready[self._row(frame)])
+
+    def _row(self, frame: int) -> int:
+        return max(0, min(frame, len(self.bits) - 1))
 
 
 def drawn_labels(regions: tuple[Region, ...], shape: tuple[int, int]) -> Array:
@@ -41,21 +41,24 @@ def drawn_labels(regions: tuple[Region, ...], shape: tuple[int, int]) -> Array:
     return labels
 
 
-@stage
-def masks_of(movie: Movie, settings: MaskSettings, regions: tuple[Region, ...], progress: Progress) -> Masks:
+def fill_masks(
+    movie: Movie,
+    segmenter: Segmenter,
+    settings: MaskSettings,
+    regions: tuple[Region, ...],
+    progress: Progress,
+) -> Masks:
     """The frame on screen comes first, as a partial result."""
-    preparing = progress.part(0, 0.3)
-    is_moving = moving.moves(movie, preparing) if settings.motion == "auto" else settings.motion == "moving"
-    method = sliding_window if settings.method != "auto" else moving if is_moving else still
-    segmenter: Segmenter = method.segment(movie, settings, drawn_labels(regions, movie.shape), preparing)
     count = segmenter.distinct
     bits = np.zeros((count, (movie.pixels + 7) // 8), np.uint8)
-    masks = Masks(segmenter, is_moving, movie.shape, bits, np.zeros(count, bool))
-    corrections = painted(regions, "correction", movie.shape)
+    masks = Masks(segmenter, movie.shape, bits, np.zeros(count, bool))
+    added, removed = painted(regions, "correction", movie.shape)
+    if movie.blanked is not None:
+        removed |= movie.blanked
 
     def fill(frames: range) -> None:
         for frame, score in zip(frames, segmenter.scores(frames, progress), strict=True):
-            bits[frame] = np.packbits(mask_filter.finish(score, settings, *corrections))
+            bits[frame] = np.packbits(mask_filter.finish(score, settings, added, removed))
             masks.ready[frame] = True
 
     # Runs start at fixed frames, so the order in which they are solved cannot change the result.
@@ -66,6 +69,6 @@ def masks_of(movie: Movie, settings: MaskSettings, regions: tuple[Region, ...], 
         fill(range(shown, shown + 1))
         progress.partial(lambda: masks)
         runs = runs[shown // length :] + runs[: shown // length]
-    for run in progress.part(0.3, 1).each(runs, "Masking frames"):
+    for run in progress.each(runs, "Masking frames"):
         fill(run)
     return masks

@@ -36,7 +36,7 @@ class MaskSettings(TabSettings):
     discount: float = setting(
         0.9,
         "Discount",
-        "How sure a pixel must be to train the classifier. Lower keeps fewer, surer pixels.",
+        "How sure a pixel must be to train the classifier. Lower keeps surer pixels, for a stricter mask.",
         limits=(0.001, 1),
         step=0.001,
         applies=_discounted,
@@ -63,7 +63,7 @@ class MaskSettings(TabSettings):
     motion: Motion = setting(
         "auto",
         "Tissue",
-        "Whether the tissue moves. Moving tissue gets a mask for each frame, and no durations.",
+        "Whether the tissue moves. Moving tissue gets a mask for each frame, and is steadied for the maps.",
         choices={"auto": "Detect motion", "still": "Still", "moving": "Moving"},
         group="Advanced",
         own=True,
@@ -81,10 +81,10 @@ class MaskSettings(TabSettings):
     background_discount: float | None = setting(
         None,
         "Background discount",
-        "A discount of its own for the background pixels.",
+        "A discount of its own for the background. Otherwise 0.9, or the same as for tissue as published.",
         limits=(0.001, 1),
         step=0.001,
-        unset="Same",
+        unset="Automatic",
         group="Advanced",
         applies=_discounted,
     )
@@ -114,8 +114,52 @@ class Settings(MaskSettings):
         step=0.01,
         slider=False,
         unset="From the file",
-        group="Maps",
+        group="Recording",
         own=True,
+    )
+    pixel_size: float | None = setting(
+        None,
+        "Pixel size",
+        "The width of tissue that one pixel sees. With none known, lengths are in pixels.",
+        unit="µm",
+        limits=(0.01, 100_000),
+        step=0.01,
+        slider=False,
+        unset="From the file",
+        group="Recording",
+        own=True,
+    )
+    channel: int = setting(
+        1,
+        "Channel",
+        "Which channel or camera is analysed, in a recording that has several.",
+        limits=(1, 4),
+        slider=False,
+        group="Recording",
+        own=True,
+    )
+    camera: int = setting(
+        1,
+        "Camera",
+        "Which camera of a dual-camera MiCAM recording is analysed. It does the same as Channel.",
+        limits=(1, 2),
+        slider=False,
+        group="Recording",
+        own=True,
+        applies=lambda settings: settings.camera > 1,
+    )
+    frames: str = setting(
+        "",
+        "Frames",
+        "A:B skips the first A frames and stops after frame B. Either may be left out, or both for all.",
+        group="Recording",
+        own=True,
+    )
+    skip_bad_frames: bool = setting(
+        True,
+        "Leave out bad frames",
+        "Finds unlit frames and flashes, and leaves them out.",
+        group="Recording",
     )
     sign: Sign = setting(
         "auto",
@@ -128,7 +172,7 @@ class Settings(MaskSettings):
     beat: int | None = setting(
         None,
         "Beat",
-        "Which beat the activation and duration maps show, counted from 1.",
+        "Which beat the maps show, counted from 1.",
         limits=(1, 100_000),
         slider=False,
         unset="Mean of all",
@@ -168,6 +212,23 @@ class Settings(MaskSettings):
         limits=(0, 6),
         group="Maps",
     )
+    min_snr: float = setting(
+        8.0,
+        "Least signal-to-noise",
+        "Where a beat's height is fewer times the noise than this, the maps stay blank.",
+        limits=(0, 100),
+        step=0.5,
+        group="Maps",
+    )
+    velocity_smoothing: float = setting(
+        3.0,
+        "Velocity window",
+        "Width (σ) of the patch of activation times through which a plane is fitted.",
+        unit="px",
+        limits=(1, 20),
+        step=0.1,
+        group="Maps",
+    )
     reference: Path | None = setting(
         None,
         "Reference mask",
@@ -177,23 +238,17 @@ class Settings(MaskSettings):
         group="Advanced",
         own=True,
     )
-    channel: int = setting(
-        1,
-        "Channel",
-        "Which channel or camera is analysed, in a recording that has several.",
-        limits=(1, 4),
-        slider=False,
+    compensate: bool = setting(
+        True,
+        "Compensate motion",
+        "Steadies moving tissue before it is mapped. Without it, moving tissue gets no durations.",
         group="Advanced",
-        own=True,
     )
-    camera: int = setting(
-        1,
-        "Camera",
-        "Which camera of a dual-camera MiCAM recording is analysed.",
-        limits=(1, 2),
-        slider=False,
+    wave: bool = setting(
+        False,
+        "Export the wave",
+        "Adds the normalised movie to the report's folder, as a video and as a masked stack.",
         group="Advanced",
-        own=True,
     )
     compare: bool = setting(
         False,
@@ -201,6 +256,10 @@ class Settings(MaskSettings):
         "Adds the paper's Figure 3: each published method at several window lengths.",
         group="Advanced",
     )
+
+    @property
+    def chosen_channel(self) -> int:
+        return self.channel if self.channel > 1 else self.camera
 
     def for_masks(self) -> MaskSettings:
         """Only what the masks depend on, so that a slider for the maps leaves them cached."""

@@ -68,6 +68,7 @@ class RegionTools(QObject, Generic[DrawingsT]):
         self._frame, self._go_to, self._measure_colours = frame, go_to, measure_colours
         self._regions: tuple[Region, ...] = ()
         self._kind = kinds[0]
+        self._line_drawn: Callable[[Point, Point], object] | None = None
         self.buttons = {kind.title: self._button(kind) for kind in kinds}
         if more:
             self.buttons[more_title] = self._menu_button(more_title, more)
@@ -139,6 +140,15 @@ class RegionTools(QObject, Generic[DrawingsT]):
             self._editor.start_drawing("span", lambda ends: [_shape(_spanned(kind, ends), kind).traced])
         self._host.point_at(kind.hint)
 
+    def draw_line(self, hint: str, drawn: Callable[[Point, Point], object]) -> None:
+        """One drag, which is passed on and not kept."""
+        self._editor.stop_drawing()
+        self._line_drawn = drawn
+        self._viewer.setFocus()
+        self._editor.select(-1)
+        self._editor.start_drawing("span")
+        self._host.point_at(hint)
+
     def _button(self, kind: RegionKind) -> IconButton:
         text = kind.title if kind.form == "polygon" else ""  # A plain shape's icon says it all.
         button = IconButton(kind.icon, f"{kind.help} {kind.hint}", text, checkable=True)
@@ -161,10 +171,15 @@ class RegionTools(QObject, Generic[DrawingsT]):
         return max(fitting, key=lambda kind: kind.form == region.form, default=self._kinds[0])
 
     def _release_buttons(self) -> None:
+        self._line_drawn = None
         for button in self.buttons.values():
             button.setChecked(False)
 
     def _add(self, points: tuple[Point, ...]) -> None:
+        if drawn := self._line_drawn:
+            self._editor.stop_drawing()
+            drawn(points[0], points[-1])
+            return
         taken = {region.name for region in self._regions}
         name = next(name for number in count(1) if (name := f"{self._kind.title} {number}") not in taken)
         if self._kind.form in ("box", "ellipse") and np.ptp(points, axis=0).min() < 1:

@@ -3,14 +3,30 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from PySide6.QtCore import QElapsedTimer, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtCore import QElapsedTimer, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QStyle, QWidget
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.widgets import theme
 from medseg_gui.widgets.commands import Keys, Playing
 from medseg_gui.widgets.forms.setting_controls import Slider
 from medseg_gui.widgets.parts import IconButton, label, row, tooltip
+
+
+class _MarkedSlider(Slider):
+    def __init__(self) -> None:
+        super().__init__()
+        self.marks: Sequence[range] = ()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        margin = self.style().pixelMetric(QStyle.PixelMetric.PM_SliderLength, None, self) / 2
+        step = (self.width() - 2 * margin) / max(1, self.maximum())
+        with QPainter(self) as painter:
+            for run in self.marks:
+                mark = QRectF(margin + run.start * step - 1, self.height() - 4, (len(run) - 1) * step + 2, 4)
+                painter.fillRect(mark, theme.current().colour("warning"))
 
 
 class Timeline(QWidget):
@@ -32,7 +48,7 @@ class Timeline(QWidget):
         )
         back.clicked.connect(lambda: self.step(-1))
         forward.clicked.connect(lambda: self.step(1))
-        self.slider = Slider()
+        self.slider = _MarkedSlider()
         self.slider.setAccessibleName(noun.title())
         self.slider.valueChanged.connect(self._announce)
         self._position = label()
@@ -59,6 +75,12 @@ class Timeline(QWidget):
             self.fontMetrics().horizontalAdvance(f"{self._noun} {count} / {count}") + 12
         )
         self._show_position()
+
+    def mark(self, runs: Sequence[range], meaning: str) -> None:
+        """Underline these frames."""
+        self.slider.marks = runs
+        self.slider.setToolTip(tooltip(meaning if runs else ""))
+        self.slider.update()
 
     def go_to(self, frame: int) -> None:
         self.slider.setValue(frame)

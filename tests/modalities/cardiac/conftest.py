@@ -1,7 +1,7 @@
 import pytest
 import tifffile
 
-from medseg_gui.modalities.cardiac.example.synthetic import Heart
+from tests.drawn_hearts import Heart
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,10 @@ import pytest
 import tifffile
 
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.cardiac.example.synthetic import Heart
 from medseg_gui.modalities.cardiac.pipeline import analyse
 from medseg_gui.modalities.cardiac.recording import Recording
 from medseg_gui.modalities.cardiac.settings import Annotations, Settings
+from tests.drawn_hearts import Heart
 
 
 def maps(frames, **settings):

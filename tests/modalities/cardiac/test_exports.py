@@ -8,7 +8,7 @@ import pytest
 import tifffile
 
 from medseg_gui import cardiac
-from medseg_gui.modalities.cardiac.example.synthetic import Heart
+from tests.drawn_hearts import Heart
 
 
 @pytest.mark.parametrize("motion", ["still", "beating"])

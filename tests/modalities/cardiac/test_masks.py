@@ -8,13 +8,13 @@ from sklearn.svm import SVC
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Region
-from medseg_gui.modalities.cardiac.example.synthetic import CASES, Heart
 from medseg_gui.modalities.cardiac.masks import masks_of
 from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.published import sliding_window
 from medseg_gui.modalities.cardiac.published.mask_filter import modified_median
 from medseg_gui.modalities.cardiac.segmenter import fit_cut
 from medseg_gui.modalities.cardiac.settings import METHODS, MaskSettings
+from tests.drawn_hearts import CASES, Heart
 
 HARDER = {
     "strong calcium": Heart(signal=1.2, tissue=0.3),

@@ -7,11 +7,9 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.stages import stage
+from medseg_gui.modalities.cardiac.automatic import outlines, tuning
 from medseg_gui.modalities.cardiac.movie import Movie
-
-ACTIVE = 4.0
-"""A signal this many standard errors from zero is not noise."""
+from medseg_gui.modalities.cardiac.published import kmeans
 
 _NEIGHBOURS = np.outer([1, 3, 4, 3, 1], [1, 3, 4, 3, 1]).astype(np.float32)
 _NEIGHBOURS[2, 2] = 0
@@ -49,8 +47,17 @@ class Activity:
     """The amplitude after a blur in space, which waves survive and moving texture does not."""
 
 
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`Activity`, smoothed by `sigma` pixels."""
+
+    significance: Array
+    amplitude: Array
+    sigma: float
+
+
 def usual_window(movie: Movie) -> int:
-    return int(np.clip(len(movie) // 16, 1, 8))
+    return int(np.clip(len(movie) // 16, 1, tuning.USUAL_WINDOW))
 
 
 def sample_times(count: int, wanted: int) -> Array:
@@ -61,8 +68,7 @@ def sample_times(count: int, wanted: int) -> Array:
     return np.random.default_rng(0).integers(edges[:-1], edges[1:])
 
 
-@stage
-def camera_of(movie: Movie, progress: Progress) -> SensorNoise:
+def measure_noise(movie: Movie, progress: Progress) -> SensorNoise:
     times = sample_times(len(movie) - 1, int(np.clip(_MAX_VALUES // movie.pixels, 48, 256)))
     first = movie.read(0)
     brightness, noise, shared = np.zeros((3, *movie.shape), np.float32)
@@ -80,39 +86,53 @@ def camera_of(movie: Movie, progress: Progress) -> SensorNoise:
     return SensorNoise(brightness, noise, shared / (2 * len(times)), *_stuck_pixels(~varies, brightness))
 
 
-@stage
-def activity_of(movie: Movie, window: int, progress: Progress) -> Activity:
+def measure_activity(movie: Movie, sensor: SensorNoise, window: int, progress: Progress) -> Activity:
     """Project each pixel's detrended `window`-frame means onto its neighbours'.
 
     A wave is shared with the neighbours and noise is not, so this finds far weaker signals than the
     pixel's own variance would, and keeps edges sharp.
     """
-    camera = camera_of(movie, progress.part(0, 0.3))
     starts = window * sample_times(len(movie) // window, int(np.clip(_MAX_VALUES // movie.pixels, 48, 256)))
     means = np.empty((len(starts), *movie.shape), np.float32)
-    for index, start in enumerate(progress.part(0.3, 0.7).each(starts.tolist(), "Measuring activity")):
-        means[index] = movie.read(slice(start, start + window)).mean(axis=0) - camera.brightness
+    for index, start in enumerate(progress.part(0, 0.6).each(starts.tolist(), "Measuring activity")):
+        means[index] = movie.read(slice(start, start + window)).mean(axis=0) - sensor.brightness
     degree = min(4, len(starts) // 8 + 1, len(starts) - 2)
     basis = np.linalg.qr(np.vander(starts / len(movie), degree + 1))[0].astype(np.float32)
     trends = basis.T @ means.reshape(len(means), -1)
     shared, around, broad = np.zeros((3, *movie.shape), np.float32)
-    for mean, place in zip(progress.part(0.7, 1).each(list(means)), basis, strict=True):
+    for mean, place in zip(progress.part(0.6, 1).each(list(means)), basis, strict=True):
         signal = mean - (place @ trends).reshape(movie.shape)
         neighbours = cv2.filter2D(signal, -1, _NEIGHBOURS)
         shared += signal * neighbours
         around += neighbours * neighbours
         broad += cv2.blur(signal, (max(9, min(movie.shape) // 12),) * 2) ** 2
     freedom = len(starts) - degree - 1
-    error = np.sqrt(camera.noise / (window * freedom))
-    amplitude = (shared / freedom - camera.shared_noise / window) / np.sqrt(around / freedom + error**2 / 100)
-    return Activity(camera.repaired(amplitude), camera.repaired(amplitude / error), np.sqrt(broad / freedom))
+    error = np.sqrt(sensor.noise / (window * freedom))
+    amplitude = (shared / freedom - sensor.shared_noise / window) / np.sqrt(around / freedom + error**2 / 100)
+    return Activity(sensor.repaired(amplitude), sensor.repaired(amplitude / error), np.sqrt(broad / freedom))
+
+
+def smoothed_as_needed(activity: Activity) -> Evidence:
+    rough = outlines.blur(activity.significance, 2)
+    typical = float(np.median(rough[rough >= kmeans.best_cut(rough)]))
+    sigma = (
+        0.0
+        if typical >= tuning.CLEAR
+        else min(tuning.MOST_SIGMA, 0.15 + 0.3 * tuning.CLEAR / max(typical, 0.1))
+    )
+    significance = max(1.0, 2.2 * sigma) * outlines.blur(activity.significance, sigma)
+    # Only noise gives negative values, so they show whether it is worse than assumed, as after compression.
+    negative = significance[significance < 0]
+    if sigma and negative.size > 0.05 * significance.size:
+        significance /= max(1.0, float(np.percentile(-negative, 90)) / 1.645)
+    return Evidence(significance, outlines.blur(activity.amplitude, sigma), sigma)
 
 
 def _stuck_pixels(constant: Array, brightness: Array) -> tuple[Array, Array]:
     """Constant pixels, except broad dark areas: those are blanked or noise-free background."""
     dark = constant & (brightness < brightness.max())
     blanked = cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).view(bool)
-    stuck = constant & ~(dark if dark.mean() > 0.15 else blanked)
+    stuck = constant & ~(dark if dark.mean() > tuning.BLANKED_SHARE else blanked)
     if stuck.mean() > 0.5 or not stuck.any():
         return np.zeros(0, int), np.zeros(0, int)
     _, nearest = cv2.distanceTransformWithLabels(

@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.cardiac.automatic import tuning
+from medseg_gui.modalities.cardiac.movie import unbinned
 
-# Half height would be exact for a blurred step; a little less also suits a rim that curves away.
-_EDGE_LEVEL = 0.42
+_COARSE_SIDE = 128  # Pixels. What varies slowly across a larger frame is worked out on a grid of this size.
 
 
 def blur(picture: Array, sigma: float) -> Array:
@@ -19,27 +20,31 @@ def grow(mask: Array, radius: int) -> Array:
     return np.asarray((cv2.dilate if radius > 0 else cv2.erode)(mask.view(np.uint8), square)).view(bool)
 
 
-def settle_edges(score: Array, level: Array, radius: int) -> Array:
-    """Rescore the pixels near the boundary against the levels just inside and just outside it.
+def edge_level(mask: Array, level: Array, radius: int) -> Array:
+    """Where each pixel lies between the levels just outside a mask, 0, and just inside it, 1.
 
-    A threshold on a logarithm lies far out on a blurred edge, and further where tissue is bright.
+    The edge itself is at a half, however bright the tissue is there.
     """
-    mask = score > 0
-    inner, outer = grow(mask, -radius), ~grow(mask, radius)
-    band = np.flatnonzero(~(inner | outer))
+    step = _step(mask)
+    coarse, sample = np.ascontiguousarray(mask[::step, ::step]), np.ascontiguousarray(level[::step, ::step])
+    radius = -(-radius // step)
+    inner, outer = grow(coarse, -radius), ~grow(coarse, radius)
     size = (4 * radius + 3,) * 2
 
     def nearby(part: Array) -> tuple[Array, Array]:
-        count = cv2.boxFilter(part.view(np.uint8), cv2.CV_32F, size, normalize=False).ravel()[band]
-        total = cv2.boxFilter(level * part, -1, size, normalize=False).ravel()[band]
-        return total / np.maximum(count, 1), count > 0
+        count = cv2.boxFilter(part.view(np.uint8), cv2.CV_32F, size, normalize=False)
+        return cv2.boxFilter(sample * part, -1, size, normalize=False) / np.maximum(count, 1), count > 0
 
     (inside, has_inside), (outside, has_outside) = nearby(inner), nearby(outer)
-    known = has_inside & has_outside & (inside > outside)
-    band, inside, outside = band[known], inside[known], outside[known]
-    settled = score.copy()
-    settled.ravel()[band] = 2 * ((level.ravel()[band] - outside) / (inside - outside) - _EDGE_LEVEL)
-    return settled
+    is_edge = has_inside & has_outside & (inside > outside) & ~inner & ~outer
+    gain = np.divide(1, inside - outside, out=np.zeros_like(inside), where=is_edge)
+    offset = np.where(is_edge, np.float32(0.5 - tuning.EDGE_LEVEL) - gain * outside, coarse)
+    if step > 1:
+        size = coarse.shape[1] * step, coarse.shape[0] * step
+        gain, offset = (cv2.resize(each, size)[: mask.shape[0], : mask.shape[1]] for each in (gain, offset))
+    edge: Array = gain * level
+    edge += offset
+    return edge.clip(0, 1, out=edge)
 
 
 def components(mask: Array) -> tuple[Array, Array]:
@@ -56,16 +61,22 @@ def component_means(labels: Array, values: Array) -> Array:
 def specks(mask: Array) -> Array:
     """Components under a hundredth of the largest, or of a few pixels."""
     labels, areas = components(mask)
-    small: Array = mask & (areas < max(9, areas[1:].max(initial=0) / 100))[labels]
+    small: Array = mask & (areas < max(9, tuning.SPECK_SHARE * areas[1:].max(initial=0)))[labels]
     return small
 
 
 def without_crumbs(score: Array) -> Array:
-    """Flip pieces of either class that cover under a thousandth of the frame, as texture and dirt leave."""
+    """Flip the tiny pieces of either class that texture and dirt leave."""
+    step = _step(score)
     for sign in (1, -1):
-        labels, areas = components(sign * score > 0)
-        small = areas < score.size / 1000
+        labels, areas = components(sign * score[::step, ::step] > 0)
+        small = areas < tuning.CRUMB_SHARE * labels.size
         small[0] = False
         if small.any():
-            score = np.where(small[labels], np.float32(-0.5 * sign), score)
+            crumbs = grow(unbinned(small[labels], step, score.shape).copy(), step - 1)
+            score = np.where(crumbs, np.float32(-0.5 * sign), score)
     return score
+
+
+def _step(picture: Array) -> int:
+    return max(1, min(picture.shape) // _COARSE_SIDE)

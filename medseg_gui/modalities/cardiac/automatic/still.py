@@ -1,20 +1,17 @@
-"""The default for still tissue: one mask, from each pixel's log signal-to-noise."""
+"""The default for still tissue: one mask, from how much signal each pixel carries."""
 
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
-from medseg_gui.core.stages import stage
-from medseg_gui.modalities.cardiac.automatic import outlines
-from medseg_gui.modalities.cardiac.automatic.activity import ACTIVE, activity_of, camera_of, usual_window
-from medseg_gui.modalities.cardiac.movie import Movie
+from medseg_gui.modalities.cardiac.automatic import outlines, tuning
+from medseg_gui.modalities.cardiac.automatic.activity import Evidence
+from medseg_gui.modalities.cardiac.automatic.classifier import fit_classifier, scaled
 from medseg_gui.modalities.cardiac.published import kmeans
-from medseg_gui.modalities.cardiac.segmenter import Segmenter, fit_cut
+from medseg_gui.modalities.cardiac.segmenter import FieldContent, Segmenter
 from medseg_gui.modalities.cardiac.settings import MaskSettings
 from medseg_gui.numerics.masks import fill_holes
 
-_CLEAR = 9.0  # Significance at which single pixels can be classified without smoothing.
 _NOTICES = {
     "all_tissue": Notice(
         "No background was found: signal is present across the field, so all of it is kept."
@@ -23,64 +20,59 @@ _NOTICES = {
 }
 
 
-@stage
-def evidence(movie: Movie, window: int, progress: Progress) -> tuple[Array, Array, float]:
-    """Significance and amplitude, smoothed as much as a weak signal needs, and that smoothing's σ."""
-    activity = activity_of(movie, window, progress)
-    rough = outlines.blur(activity.significance, 2)
-    typical = float(np.median(rough[rough >= kmeans.best_cut(rough)]))
-    sigma = 0.0 if typical >= _CLEAR else min(2.5, 0.15 + 0.3 * _CLEAR / max(typical, 0.1))
-    significance = max(1.0, 2.2 * sigma) * outlines.blur(activity.significance, sigma)
-    # Only noise gives negative values, so they show whether it is worse than assumed, as after compression.
-    negative = significance[significance < 0]
-    if sigma and negative.size > 0.05 * significance.size:
-        significance /= max(1.0, float(np.percentile(-negative, 90)) / 1.645)
-    return significance, outlines.blur(activity.amplitude, sigma), sigma
-
-
-def segment(movie: Movie, settings: MaskSettings, drawn: Array, progress: Progress) -> Segmenter:
-    window = min(settings.window or usual_window(movie), max(1, len(movie) // 4))
-    significance, amplitude, sigma = evidence(movie, window, progress)
-    field, feature = field_of(significance, amplitude)
+def segment(evidence: Evidence, brightness: Array, settings: MaskSettings, drawn: Array) -> Segmenter:
+    field, signal = field_of(evidence.significance, evidence.amplitude)
     if field != "mixed" and not ((drawn > 0).any() and (drawn < 0).any()):
-        whole = np.full(movie.shape, 1 if field == "all_tissue" else -1, np.float32)
-        notices = [_NOTICES[field]]
+        whole = np.full(signal.shape, 1 if field == "all_tissue" else -1, np.float32)
         return Segmenter(
-            1, lambda *_: [whole], lambda _: whole, window, None, field, notices, lambda _: feature
+            1, lambda *_: [whole], lambda _: whole, 1, None, field, [_NOTICES[field]], lambda _: signal
         )
-    cut = fit_cut(feature, drawn, settings)
-    score = _tidy(cut.score(feature), camera_of(movie, progress).brightness)
-    for _ in range(3):
-        score = outlines.settle_edges(score, amplitude, 2 + round(sigma) + min(movie.shape) // 256)
-    score = np.where(drawn != 0, drawn, _tidy(score, camera_of(movie, progress).brightness))
+    guess = _tidy(signal - np.float32(kmeans.best_cut(signal)), brightness) > 0
+    for _ in range(3):  # A cut on a logarithm lies far out on a blurred edge, and has to walk in.
+        edge = outlines.edge_level(
+            guess, evidence.amplitude, 2 + round(evidence.sigma) + min(guess.shape) // 256
+        )
+        guess = _tidy(edge - np.float32(0.5), brightness) > 0
+    features = [scaled(signal, guess), scaled(evidence.amplitude, guess), tuning.EDGE_WEIGHT * edge]
+    features.append(_if_telling(scaled(brightness, guess), guess))
+    classifier = fit_classifier(np.array(features)[:, None], guess[None], drawn, settings)
+    score = np.where(drawn != 0, drawn, _tidy(classifier.score(features), brightness))
+    labels = classifier.labels[0]
     return Segmenter(
-        1,
-        lambda *_: [score],
-        lambda _: cut.confident(feature, drawn),
-        window,
-        cut.discounts,
-        feature=lambda _: feature,
+        1, lambda *_: [score], lambda _: labels, 1, classifier.discounts, feature=lambda _: signal
     )
 
 
-def field_of(significance: Array, amplitude: Array) -> tuple[str, Array]:
+def _if_telling(feature: Array, guess: Array) -> Array:
+    """Weighted by the share of its variance that the classes explain: tissue may be as dark as its bath."""
+    if not feature.any():
+        return feature
+    weighted: Array = feature * np.float32(np.corrcoef(feature.ravel(), guess.ravel())[0, 1] ** 2)
+    return weighted
+
+
+def field_of(significance: Array, amplitude: Array) -> tuple[FieldContent, Array]:
     """What the field holds, and the feature that shows it.
 
     Two clusters always exist. The weaker is background only if it is silent, or else far weaker with
     few pixels in between, as under scattered light, a wavering lamp or video compression.
     """
     feature = np.log(significance.clip(min=1))
-    active = significance > ACTIVE
+    active = significance > tuning.ACTIVE
     if not outlines.grow(active, -1).any():
         return "no_tissue", feature
     weak = feature <= kmeans.best_cut(feature)
-    silent = weak.any() and np.median(significance[weak]) < ACTIVE
-    strength = np.log(amplitude.clip(min=np.percentile(amplitude[active], 90) / 12))
+    silent = weak.any() and np.median(significance[weak]) < tuning.ACTIVE
+    strength = np.log(amplitude.clip(min=np.percentile(amplitude[active], 90) / tuning.FAINT_FLOOR))
     faint = strength <= kmeans.best_cut(strength)
     if faint.any() and not faint.all():
         low, high = np.median(amplitude[faint]), np.median(amplitude[~faint])
         between = np.mean((amplitude > low + (high - low) / 4) & (amplitude < low + (high - low) / 2))
-        if high > 3 * low and between < 0.12 and not (silent and active[faint].mean() < 0.35):
+        if (
+            high > tuning.FAINT_RATIO * low
+            and between < tuning.MOST_BETWEEN
+            and not (silent and active[faint].mean() < tuning.LEAST_FAINT_ACTIVE)
+        ):
             return "mixed", strength
     return "mixed" if silent else "all_tissue", feature
 
@@ -95,7 +87,7 @@ def _tidy(score: Array, brightness: Array) -> Array:
         like_tissue = (outlines.component_means(labels, brightness) - (tissue + background) / 2) * (
             tissue - background
         )
-        holes &= ((like_tissue > 0) | (areas < mask.sum() / 100))[labels]
+        holes &= ((like_tissue > 0) | (areas < tuning.SPECK_SHARE * mask.sum()))[labels]
     elif holes.any():
         holes &= outlines.specks(~mask)
     return np.where(specks | holes, np.float32(0.5) * np.sign(-score), score)

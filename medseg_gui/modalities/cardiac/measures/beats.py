@@ -1,122 +1,148 @@
-"""Each trace's activations and durations, and their grouping into beats. Times are in frames."""
+"""Groups upstrokes into beats by following each wave from place to neighbouring place."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.cardiac.measures.conditioning import smooth
+from medseg_gui.modalities.cardiac.measures.upstrokes import Upstrokes
 
-# A beat starts on passing the upper share of a trace's range, and must fall below the lower before the next.
-_LOWER, _UPPER = 0.35, 0.55
+# Shares of the places that have a signal, chosen with the thresholds for upstrokes.
+_LEAST_PIECE = 0.01  # Smaller patches that activate on their own are noise.
+_LEAST_BEAT = 0.1
+_LEAST_CLEAR = 0.04
+_LEAST_WHOLE = 0.8  # Of the fullest beat, for one that the recording's start or end may have cut off.
+_FAINT_BEAT = 0.3  # Of the steepest upstroke in each trace.
+_ECHO = 0.5  # Of the steepness that the beat has elsewhere.
+_EXCITED = 0.35  # Of a trace's range.
+_PHASES = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Events:
-    """One entry for each activation of each trace, ordered by trace and then by time."""
-
-    place: Array
-    activation: Array
-    duration: Array
-    """NaN where the trace does not recover before its next beat or its end."""
-
-
-def find_events(traces: Array, level: float) -> Events:
-    """Activation is the upstroke's half height; a duration ends when `level` (0 to 1) is recovered."""
-    frames = traces.shape[1]
-    place, rise = _upstrokes(traces)
-    last = np.r_[place[1:] != place[:-1], True][: len(place)]
-    following = np.where(last, frames, np.roll(rise, -1))
-    if not len(place):
-        return Events(place, rise, rise)
-    reach = int(min(np.percentile(following - rise, 90) + 4, 2**23 / len(place) + 32))
-    lead = max(6, reach // 4)
-    offsets = np.arange(-lead, reach)
-    padded = np.pad(traces, ((0, 0), (lead, reach)), mode="edge")
-    waves = np.lib.stride_tricks.sliding_window_view(padded, len(offsets), axis=1)[place, rise]
-    typical = waves.mean(axis=0)
-    foot = _foot(typical, lead)
-    resting = waves[:, max(0, foot - max(2, reach // 12)) : foot + 1].mean(axis=1)
-    within = offsets < np.where(last, frames - rise, following - rise - (lead - foot) // 2)[:, None]
-    peak = np.where(within & (offsets >= 0) | (offsets == 0), waves, -np.inf).argmax(axis=1)
-    height = waves[np.arange(len(waves)), peak] - resting
-    index = np.arange(len(offsets))
-    # Counting the samples beyond a level is unbiased in noise; taking the first to cross it is not.
-    half, end = resting + height / 2, resting + height * np.float32(1 - level)
-    below = (waves < half[:, None]) & (index >= foot) & (index < peak[:, None])
-    activation = _crossing(waves, foot + below.sum(axis=1) - 1, half)
-    falling = within & (index >= peak[:, None])
-    # Recovery is slow, so it bears more smoothing than the upstroke, and needs it.
-    slow = smooth(waves, np.count_nonzero(typical > (typical[foot] + typical.max()) / 2) / 30)
-    recovered = falling & (slow <= end[:, None])
-    first = recovered.argmax(axis=1)
-    falling &= index < (first + (first - peak) // 2 + 2)[:, None]
-    recovery = _crossing(slow, peak + (falling & ~recovered).sum(axis=1) - 1, end)
-    duration = np.where(recovered.any(axis=1), recovery - activation, np.nan)
-    whole = (rise >= lead - foot) & (rise + lead - foot < frames) & (height > 0)
-    return Events(place[whole], (activation + rise - lead)[whole], duration[whole])
+class Beats:
+    upstroke: Array
+    """(beats, places): the number of each place's upstroke in each beat, or −1."""
+    kept: Array
+    """The upstrokes that belong to some wave, even one that is cut off, in their own order."""
+    is_reentrant: bool
+    """Whether a wave comes back to places that it has activated."""
 
 
-def group_beats(events: Events, places: int) -> tuple[Array, Array]:
-    """Activation times and durations as (beats, places), for the beats that cross most of the tissue.
+def group_beats(upstrokes: Upstrokes, places: Array, frames: int) -> Beats:
+    place, frame, count = upstrokes.place, upstrokes.frame, len(upstrokes.faintest)
+    active = len(np.unique(place))
+    waves = _connected(len(place), *_neighbours(upstrokes, places, frames))
+    order = np.argsort(waves, kind="stable")
+    sizes = np.bincount(waves)
+    order = order[sizes[waves[order]] > _LEAST_PIECE * active]
+    pieces = np.split(order, np.flatnonzero(np.diff(waves[order])) + 1) if order.size else []
+    turns = [_turns(piece, place, frame) for piece in pieces if upstrokes.is_clear[piece].any()]
+    groups = _merged([turn for each in turns for turn in each], place, frame, upstrokes.rise)
+    groups = [_without_echoes(each, upstrokes, active) for each in groups]
+    groups = [each for each in groups if _is_credible(each, upstrokes, active)]
+    kept = np.sort(np.concatenate([np.zeros(0, int), *groups]))
+    rows = [_one_for_each_place(each, place, frame, count) for each in groups]
+    covered = [np.count_nonzero(row >= 0) for row in rows]
+    whole = [
+        row
+        for row, members, size in zip(rows, groups, covered, strict=True)
+        if size >= _LEAST_BEAT * active
+        and not (
+            size < _LEAST_WHOLE * max(covered) and touches_an_end(frame[members], frames, upstrokes.rise)
+        )
+    ]
+    is_reentrant = any(len(each) > 1 and sum(map(len, each)) > active / 2 for each in turns)
+    return Beats(np.array(whole, int).reshape(-1, count), kept, is_reentrant)
 
-    A typical trace sets the rhythm, and beats are cut at the point of its cycle when least activates.
-    """
-    counts = np.bincount(events.place, minlength=places)
-    if not counts.any():
-        return np.zeros((0, places)), np.zeros((0, places))
+
+def _without_echoes(members: Array, upstrokes: Upstrokes, active: int) -> Array:
+    """Beside a line of block, tissue that has not recovered shows a bump from its neighbours' beat."""
+    steepness = upstrokes.steepness[members]
+    is_unready = (upstrokes.take_off[members] > _EXCITED) | (len(members) < _LEAST_WHOLE * active)
+    is_echo = is_unready & (steepness < _ECHO * np.percentile(steepness, 75))
+    own: Array = members[~is_echo]
+    return own
+
+
+def _is_credible(members: Array, upstrokes: Upstrokes, active: int) -> bool:
+    """A faint beat counts only if most of the tissue shows it, for a lamp's flicker is as large."""
+    is_faint = np.median(upstrokes.steepness[members]) < _FAINT_BEAT
+    is_clear = upstrokes.is_clear[members].sum() > _LEAST_CLEAR * active
+    return bool(is_clear and not (is_faint and len(members) < active / 2))
+
+
+def touches_an_end(times: Array, frames: int, rise: int) -> bool:
+    """Whether a wave may have begun before the recording did, or gone on after it."""
+    first, last = np.percentile(times, [2, 98])
+    return bool(min(first, frames - 1 - last) < 2 * rise + 2)
+
+
+def _neighbours(upstrokes: Upstrokes, places: Array, frames: int) -> tuple[Array, Array]:
+    """Pairs of upstrokes in adjacent places that are too close in time to belong to different beats."""
+    place, frame = upstrokes.place, upstrokes.frame
+    intervals = np.diff(frame[upstrokes.is_clear])[np.diff(place[upstrokes.is_clear]) == 0]
+    tolerance = max(2.0, np.percentile(intervals, 5) / 6) if intervals.size else frames / 12
+    row, column = (where[place] for where in np.nonzero(places))
+    width, span = places.shape[1] + 1, 3 * frames
+    keys = (row * width + column) * span + frame
+    starts, ends = [], []
+    for offset in (span, width * span):
+        nearest = np.searchsorted(keys, keys + offset - tolerance).clip(max=len(keys) - 1)
+        is_near = np.abs(keys[nearest] - keys - offset) <= tolerance
+        starts.append(np.flatnonzero(is_near))
+        ends.append(nearest[is_near])
+    return np.concatenate(starts), np.concatenate(ends)
+
+
+def _connected(count: int, starts: Array, ends: Array) -> Array:
+    """Each node's component. SciPy's takes longer to import than the whole analysis takes to run."""
+    root = np.arange(count)
+    while (apart := root[starts] != root[ends]).any():
+        starts, ends = starts[apart], ends[apart]
+        root[np.maximum(root[starts], root[ends])] = np.minimum(root[starts], root[ends])
+        while (root != (higher := root[root])).any():
+            root = higher
+    return root
+
+
+def _turns(members: Array, place: Array, frame: Array) -> list[Array]:
+    """A wave that returns to its places, cut into turns at the point of its cycle when least activates."""
+    counts = np.bincount(place[members])
     usual = np.bincount(counts[counts > 0]).argmax()
-    regular = events.activation[counts[events.place] == usual].reshape(-1, usual)
+    if usual < 2:
+        return [members]
+    regular = frame[members][counts[place[members]] == usual].reshape(-1, usual)
     intervals = np.diff(regular, axis=1)
     rhythm = regular[np.abs(intervals - np.median(intervals, axis=0)).sum(axis=1).argmin()]
-    beat = np.zeros(len(events.place), int)
-    if usual > 1:
-        times = np.r_[2 * rhythm[0] - rhythm[1], rhythm, 2 * rhythm[-1] - rhythm[-2]]
-        phase = np.interp(events.activation, times, np.arange(len(times)))
-        busy = np.bincount((phase % 1 * 50).astype(int), minlength=50)[:50]
-        # Of equally quiet points the middle one is taken, by letting far neighbours count a little.
-        steps = np.abs((np.arange(50)[:, None] - np.arange(50) + 25) % 50 - 25)
-        beat = np.floor(phase - ((0.4**steps @ busy).argmin() + 0.5) / 50).astype(int) + 1
-    activation, duration = np.full((2, beat.max() + 1, places), np.nan, np.float32)
-    for number in np.unique(beat):
-        members = np.flatnonzero(beat == number)
-        early, middle, late = np.percentile(events.activation[members], [10, 50, 90])
-        # Noise adds stray events. Those far from the beat go, and of two in one trace the nearer stays.
-        distance = np.abs(events.activation[members] - middle)
-        order = np.argsort(-distance)
-        members = members[order][distance[order] <= 2 * (late - early) + 3]
-        activation[number, events.place[members]] = events.activation[members]
-        duration[number, events.place[members]] = events.duration[members]
-    coverage = np.isfinite(activation).sum(axis=1)
-    complete = coverage >= 0.7 * coverage.max()
-    return activation[complete], duration[complete]
+    times = np.r_[2 * rhythm[0] - rhythm[1], rhythm, 2 * rhythm[-1] - rhythm[-2]]
+    phase = np.interp(frame[members], times, np.arange(len(times)))
+    busy = np.bincount((phase % 1 * _PHASES).astype(int), minlength=_PHASES)[:_PHASES]
+    # Of equally quiet points the middle one is taken, by letting far neighbours count a little.
+    steps = np.abs((np.arange(_PHASES)[:, None] - np.arange(_PHASES) + _PHASES // 2) % _PHASES - _PHASES // 2)
+    turn = np.floor(phase - ((0.4**steps @ busy).argmin() + 0.5) / _PHASES)
+    return [members[turn == number] for number in np.unique(turn)]
 
 
-def _upstrokes(traces: Array) -> tuple[Array, Array]:
-    """The trace and frame of every passage from below `_LOWER` to above `_UPPER`."""
-    ordered = np.sort(traces[:, :: traces.shape[1] // 512 + 1], axis=1)
-    low, high = ordered[:, ordered.shape[1] // 20, None], ordered[:, -1 - ordered.shape[1] // 100, None]
-    zone = (traces > low + _UPPER * (high - low)).view(np.int8) - (traces < low + _LOWER * (high - low))
-    entered = zone != 0
-    entered[:, 1:] &= zone[:, 1:] != zone[:, :-1]
-    place, frame = np.divmod(np.flatnonzero(entered), traces.shape[1])
-    zones = zone[place, frame]
-    rising = np.flatnonzero((zones[1:] > 0) & (zones[:-1] < 0) & (place[1:] == place[:-1])) + 1
-    return place[rising], frame[rising]
+def _merged(pieces: list[Array], place: Array, frame: Array, rise: int) -> list[Array]:
+    """In order of time. Pieces of one beat, which scar or block keeps apart, lie in different places."""
+    groups: list[Array] = []
+    spans: list[tuple[float, float]] = []
+    for piece in sorted(pieces, key=len, reverse=True):
+        first, last = frame[piece].min(), frame[piece].max()
+        gaps = [max(start - last, first - end) - (end - start) for start, end in spans]
+        for index in np.argsort(gaps)[:2]:
+            if gaps[index] <= 2 * rise and np.isin(place[piece], place[groups[index]]).mean() < 0.2:
+                groups[index] = np.r_[groups[index], piece]
+                break
+        else:
+            groups.append(piece)
+            spans.append((first, last))
+    return sorted(groups, key=lambda members: frame[members].mean())
 
 
-def _foot(wave: Array, rise: int) -> int:
-    """The last sample of the mean wave before its upstroke begins."""
-    slopes = np.diff(wave[: rise + 1])
-    steepest = int(slopes.argmax())
-    flat = np.flatnonzero(slopes[:steepest] < 0.03 * slopes[steepest])
-    return int(flat[-1]) if flat.size else 0
-
-
-def _crossing(waves: Array, before: Array, level: Array) -> Array:
-    before = before.clip(0, waves.shape[1] - 2)
-    rows = np.arange(len(waves))
-    start, change = waves[rows, before], waves[rows, before + 1] - waves[rows, before]
-    share = np.divide(level - start, change, out=np.full_like(start, 0.5), where=change != 0)
-    crossing: Array = before + share.clip(0, 1)
-    return crossing
+def _one_for_each_place(members: Array, place: Array, frame: Array, count: int) -> Array:
+    """Of two upstrokes in one trace, the nearer to the beat's middle stays."""
+    members = members[np.argsort(-np.abs(frame[members] - frame[members].mean()))]
+    row = np.full(count, -1)
+    row[place[members]] = members
+    return row

@@ -1,27 +1,22 @@
 """The paper's Figure 3: each published method at several window lengths, on the first frame."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import tint
 from medseg_gui.core.figure import AUTOMATIC, Picture, picture_figure
-from medseg_gui.core.progress import Progress
-from medseg_gui.core.regions import Region
 from medseg_gui.core.report import Block, Notice, Table
-from medseg_gui.core.stages import stage
-from medseg_gui.modalities.cardiac.masks import drawn_labels
 from medseg_gui.modalities.cardiac.movie import Movie
-from medseg_gui.modalities.cardiac.published import mask_filter, sliding_window, training
-from medseg_gui.modalities.cardiac.settings import METHODS, MaskSettings, Method
+from medseg_gui.modalities.cardiac.settings import METHODS, Method
 
 WINDOWS = (32, 128, 256, 512, 1024)
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
-    method: str
+class MethodRow:
+    method: Method
     windows: list[int]
     masks: list[Array]
     accuracies: list[float | None]
@@ -35,40 +30,13 @@ class Row:
         return [float(mask.mean()) for mask in self.masks]
 
 
-@stage
-def compare_methods(
-    movie: Movie, settings: MaskSettings, regions: tuple[Region, ...], progress: Progress
-) -> list[Row]:
-    drawn = drawn_labels(regions, movie.shape)
-    methods: list[Method] = ["kmeans", "published-logistic", "published"]
-    if (drawn > 0).any() and (drawn < 0).any():
-        methods += ["drawn-logistic", "drawn-svm"]
-    windows = sorted({min(window, len(movie)) for window in WINDOWS})
-    quiet, untouched = replace(progress, on_update=None), np.zeros(movie.shape, bool)
-    rows = []
-    for method in progress.each(methods, "Comparing methods"):
-        row = Row(method, windows, [], [])
-        for window in windows:
-            chosen = replace(settings, method=method, window=window)
-            (score,) = sliding_window.segment(movie, chosen, drawn, quiet).scores(range(1), quiet)
-            row.masks.append(mask_filter.finish(score, chosen, untouched, untouched))
-            features = sliding_window.traces_of(movie, settings.normalise, quiet).sampled[:window]
-            labels = sliding_window.training_of(movie, chosen, drawn, quiet).labels
-            loss = sliding_window.loss_of(method)
-            row.accuracies.append(
-                None if method == "kmeans" else training.validation_accuracy(features, labels, loss)
-            )
-        rows.append(row)
-    return rows
-
-
-def ratio_table(rows: list[Row]) -> Table:
+def ratio_table(rows: list[MethodRow]) -> Table:
     columns = ["Method", *(f"{window} frames" for window in rows[0].windows), "Spread (SD)"]
     cells = [[row.name, *row.ratios, float(np.std(row.ratios))] for row in rows]
     return Table("Tissue ratio by window length", columns, cells, digits=3)
 
 
-def comparison_blocks(movie: Movie, rows: list[Row]) -> list[Block]:
+def comparison_blocks(movie: Movie, rows: list[MethodRow]) -> list[Block]:
     frame, windows = Picture(movie.read(0)), rows[0].windows
     figures = [
         picture_figure(

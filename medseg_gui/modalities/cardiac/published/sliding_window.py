@@ -8,12 +8,10 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.stages import stage
-from medseg_gui.modalities.cardiac.automatic.activity import activity_of, usual_window
 from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.published import classifiers, kmeans, training
 from medseg_gui.modalities.cardiac.segmenter import Segmenter
-from medseg_gui.modalities.cardiac.settings import MaskSettings
+from medseg_gui.modalities.cardiac.settings import MaskSettings, Method
 
 USUAL_WINDOW = 32
 _MAX_VALUES = 2**25
@@ -38,8 +36,13 @@ class ScaledTraces:
         return values.reshape(len(values), -1)
 
 
-@stage
-def traces_of(movie: Movie, normalise: bool, progress: Progress) -> ScaledTraces:
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    cloud: kmeans.Cloud
+    tissue: Array
+
+
+def scale_traces(movie: Movie, normalise: bool, progress: Progress) -> ScaledTraces:
     """Per-pixel min-max, or one range for all pixels, which keeps their raw intensities' proportions."""
     stride = training.stride_for(movie.pixels, min(2**14, _MAX_VALUES // len(movie) + 1))
     low, high = movie.read(0), movie.read(0)
@@ -56,33 +59,32 @@ def traces_of(movie: Movie, normalise: bool, progress: Progress) -> ScaledTraces
     return ScaledTraces(low, scale, stride, sampled.reshape(len(movie), -1))
 
 
-def loss_of(method: str) -> classifiers.Loss:
+def loss_of(method: Method) -> classifiers.Loss:
     return classifiers.LOGISTIC if method.endswith("logistic") else classifiers.HINGE
 
 
-def training_of(
-    movie: Movie, settings: MaskSettings, drawn: Array, progress: Progress
+def pick_training(
+    clusters: Clusters, stride: int, settings: MaskSettings, drawn: Array
 ) -> training.TrainingPixels:
-    stride = traces_of(movie, settings.normalise, progress).stride
     drawn = drawn[::stride, ::stride].ravel()
     if settings.method.startswith("drawn"):
         if not ((drawn > 0).any() and (drawn < 0).any()):
             raise UserError("This method learns from you. Draw one tissue label and one background label.")
         return training.TrainingPixels(drawn)
-    cloud, tissue = _clusters(movie, settings.normalise, progress)
-    return training.pick(cloud, tissue, settings, drawn, stride)
+    return training.pick(clusters.cloud, clusters.tissue, settings, drawn, stride)
 
 
-def segment(movie: Movie, settings: MaskSettings, drawn: Array, progress: Progress) -> Segmenter:
-    traces = traces_of(movie, settings.normalise, progress)
+def segment(
+    movie: Movie, traces: ScaledTraces, clusters: Clusters, settings: MaskSettings, drawn: Array
+) -> Segmenter:
     window = min(settings.window or USUAL_WINDOW, len(movie))
-    picked = training_of(movie, settings, drawn, progress)
+    picked = pick_training(clusters, traces.stride, settings, drawn)
     used = np.flatnonzero(picked.labels)
 
     def scores(frames: range, progress: Progress) -> Iterator[Array]:
         span = traces.sampled[frames.start : frames.stop + window - 1]
         if settings.method == "kmeans":
-            planes = _kmeans_planes(span, window, _clusters(movie, settings.normalise, progress)[1])
+            planes = _kmeans_planes(span, window, clusters.tissue)
         else:
             planes = classifiers.sliding_fits(
                 span.take(used, axis=1), picked.labels[used], loss_of(settings.method), window
@@ -97,15 +99,12 @@ def segment(movie: Movie, settings: MaskSettings, drawn: Array, progress: Progre
     return Segmenter(len(movie) - window + 1, scores, confident, window, picked.discounts)
 
 
-@stage
-def _clusters(movie: Movie, normalise: bool, progress: Progress) -> tuple[kmeans.Cloud, Array]:
+def cluster(traces: ScaledTraces, significance: Array) -> Clusters:
     """Plain k-means on whole traces. The cluster with more signal is the tissue."""
-    traces = traces_of(movie, normalise, progress)
     cloud = kmeans.principal_cloud(traces.sampled)
     members = kmeans.two_means(cloud)
-    significance = activity_of(movie, usual_window(movie), progress).significance
     signal = np.log(significance[:: traces.stride, :: traces.stride].ravel().clip(min=1))
-    return cloud, members if (signal - signal.mean()) @ members >= 0 else ~members
+    return Clusters(cloud, members if (signal - signal.mean()) @ members >= 0 else ~members)
 
 
 def _kmeans_planes(span: Array, window: int, tissue: Array) -> Iterator[Array]:

@@ -24,15 +24,15 @@ def stride_for(pixels: int, limit: int = _MAX_PIXELS) -> int:
 
 
 def pick(
-    cloud: kmeans.Cloud, tissue: Array, settings: MaskSettings, drawn: Array, stride: int, power: int = 1
+    cloud: kmeans.Cloud, tissue: Array, settings: MaskSettings, drawn: Array, stride: int
 ) -> TrainingPixels:
-    """Run k-means once for each class, with the discount raised to `power`. Drawn labels overrule it."""
+    """Run k-means once for each class. Drawn labels overrule it."""
     discounts = [settings.discount, settings.background_discount or settings.discount]
     if settings.training_pixels:
         wanted = settings.training_pixels // stride**2
-        discounts = [kmeans.discount_for(cloud, side, wanted) ** (1 / power) for side in (tissue, ~tissue)]
-    labels = kmeans.confident(cloud, tissue, discounts[0] ** power).astype(np.int8)
-    labels -= kmeans.confident(cloud, ~tissue, discounts[1] ** power)
+        discounts = [kmeans.discount_for(cloud, side, wanted) for side in (tissue, ~tissue)]
+    labels = kmeans.confident(cloud, tissue, discounts[0]).astype(np.int8)
+    labels -= kmeans.confident(cloud, ~tissue, discounts[1])
     return TrainingPixels(np.where(drawn != 0, drawn, labels), (discounts[0], discounts[1]))
 
 

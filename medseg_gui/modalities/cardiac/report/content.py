@@ -1,4 +1,4 @@
-"""What a cardiac result says, and the files that it writes."""
+"""A result as a report: its values, and the files that it writes."""
 
 import zlib
 from collections.abc import Callable, Iterator
@@ -10,112 +10,108 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from medseg_gui.core.agreement import agreement_figure
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.colour_maps import tint
-from medseg_gui.core.figure import AGREED, DISPUTED, Line, Picture, picture_figure
-from medseg_gui.core.regions import outline
-from medseg_gui.core.report import Block, Heading, Metric, Notice, Report, ReportOptions, Summary, Table
-from medseg_gui.modalities.cardiac.pipeline import Result, Traces
-from medseg_gui.modalities.cardiac.published.comparison import comparison_blocks, ratio_table
+from medseg_gui.core.report import Report, ReportOptions
+from medseg_gui.modalities.cardiac.measures.rhythm import median_of, premature_beats
+from medseg_gui.modalities.cardiac.measures.waves import BeatMaps, Waves
+from medseg_gui.modalities.cardiac.published.comparison import ratio_table
 from medseg_gui.modalities.cardiac.recording import Recording
-from medseg_gui.modalities.cardiac.report import figures
+from medseg_gui.modalities.cardiac.report import tables, wave
+from medseg_gui.modalities.cardiac.report.maps import TissueMap, has_durations, maps_of, strength
+from medseg_gui.modalities.cardiac.report.pages import pages
+from medseg_gui.modalities.cardiac.report.summary import direction, rhythm_of, summarise
+from medseg_gui.modalities.cardiac.result import MaskTraces, Result
 
-CONFIDENT_TISSUE, CONFIDENT_BACKGROUND = AGREED, DISPUTED
-
-
-def summarise(result: Result) -> Summary:
-    masks, movie, maps = result.masks, result.movie, result.maps
-    first_ready = int(masks.ready.argmax())
-    area = float(result.traces.area.mean() if result.traces else masks.at(first_ready).sum())
-    chosen = "detected" if result.settings.motion == "auto" else "set by you"
-    shown = figures.maps_in_units(result)
-    metrics = [
-        Metric("Tissue", 100 * area / movie.pixels, "% of the field", help="The mean over all frames."),
-        Metric("Area", area, "px", 0),
-        Metric("Motion", f"{'Moving' if masks.moving else 'Still'} ({chosen})"),
-        Metric("Signal", f"Points {maps.direction}" if maps else None, help="Switch it under Maps."),
-        Metric("Beats", len(maps.onsets) if maps else None, help="Complete beats in the recording."),
-    ]
-    if duration := shown.get("duration"):
-        metrics.append(Metric(duration.label, duration.median, duration.unit, help="Median APD or CaTD."))
-    if frequency := shown.get("frequency"):
-        metrics.append(
-            Metric(frequency.label, frequency.median, frequency.unit, frequency.digits, "The median.")
-        )
-    notices = [*result.recording.notices, *masks.segmenter.notices, *(maps.notices if maps else ())]
-    if not result.fps:
-        notices.append(
-            Notice("The file gives no frame rate, so times are in frames. Set “Frame rate” under Maps.")
-        )
-    automatic: dict[str, float] = {"window": masks.segmenter.window}
-    if result.recording.fps:
-        automatic["fps"] = result.recording.fps
-    if maps:
-        automatic |= {"spatial_smoothing": maps.spatial_smoothing, "drift": maps.drift}
-    return Summary(
-        metrics, result.reference.agreement.metrics() if result.reference else (), notices, automatic
-    )
+Writers = dict[str, Callable[[Path], object]]
 
 
 def report(recording: Recording, result: Result, options: ReportOptions) -> Report:
-    assert result.traces, "a partial result is never reported"
-    files: dict[str, Callable[[Path], object]] = {
-        "masks.tif": partial(_write_masks, result),
-    }
-    tables = {"traces": _traces_table(result, result.traces)}
+    traces, waves, maps = result.traces, result.waves, maps_of(result)
+    assert traces, "a partial result is never reported"
+    files: Writers = {"masks.tif": partial(_write_masks, result)}
+    sheets = {"traces": tables.traces_table(result, traces)}
     arrays: dict[str, Callable[[], Array]] = {
-        "masks": lambda: np.stack([result.masks.at(frame) for frame in range(len(result.movie))])
+        "masks": lambda: np.stack([result.mask_at(frame) for frame in result.selection.asked])
     }
-    for name, shown in figures.maps_in_units(result).items():
+    for name, shown in maps.items():
+        files |= map_files(name, shown)
         arrays[name] = shown.values.copy
-        files[f"{name}.csv"] = partial(_write_matrix, shown.values)
-        files[f"{name}.tif"] = partial(
-            tifffile.imwrite, data=shown.values, description=shown.unit, metadata=None
-        )
+    if maps:
+        sheets["regions"] = tables.statistics_table(result, maps)
+    rows = []
+    if waves:
+        arrays["wave"] = partial(wave.wave_stack, result, waves)
+        if result.settings.wave:
+            files["wave.tif"] = partial(wave.write_stack, result, waves)
+            files["wave.mp4"] = partial(wave.write_video, result, waves)
+    if waves and (beats := waves.beats):
+        rows = tables.beat_rows(result, waves, beats, waves.usable)
+        sheets["beats"] = tables.rows_table("Beats", rows)
+        if by_region := _region_beats(result, waves, beats):
+            sheets["region_beats"] = tables.rows_table("Beats by region", by_region)
+        if beats.rotors:
+            sheets["singularities"] = tables.rotors_table(result, waves, beats)
     if result.comparison:
-        tables["comparison"] = ratio_table(result.comparison)
-    blocks = list(_blocks(result, result.traces)) if options.illustrated else []
+        sheets["comparison"] = ratio_table(result.comparison)
+    blocks = list(pages(result, traces, maps, rows)) if options.illustrated else []
     return Report(
-        "Cardiac tissue segmentation",
-        summarise(result),
-        blocks,
-        _values(result, result.traces),
-        files,
-        tables,
-        arrays,
+        "Cardiac mapping", summarise(result), blocks, _values(result, traces, maps), files, sheets, arrays
     )
 
 
-def confident_picture(labels: Array) -> Array:
-    return tint((labels > 0, CONFIDENT_TISSUE), (labels < 0, CONFIDENT_BACKGROUND), opacity=0.5)
-
-
-def _values(result: Result, traces: Traces) -> dict[str, Any]:
-    movie, maps, segmenter = result.movie, result.maps, result.masks.segmenter
-    shown = figures.maps_in_units(result)
+def map_files(name: str, shown: TissueMap) -> Writers:
+    unit = shown.unit.name.replace("Δ", "d")  # A TIFF's description is ASCII.
     return {
-        "frames": len(movie),
+        f"{name}.csv": lambda path: np.savetxt(path, shown.values, "%.6g", ","),
+        f"{name}.tif": partial(tifffile.imwrite, data=shown.values, description=unit, metadata=None),
+    }
+
+
+def _region_beats(result: Result, waves: Waves, beats: BeatMaps) -> list[dict[str, Any]]:
+    return [
+        {"region": name} | {column: value for column, value in row.items() if column != "note"}
+        for name, mask in tables.named_regions(result)
+        for row in tables.beat_rows(result, waves, beats, tables.places_in(waves, mask))
+    ]
+
+
+def _values(result: Result, traces: MaskTraces, maps: dict[str, TissueMap]) -> dict[str, Any]:
+    movie, waves, units, segmenter = result.movie, result.waves, result.units, result.masks.segmenter
+    asked = result.selection.asked
+    medians = dict.fromkeys(("activation", "duration", "frequency", "velocity")) | {
+        k: m.median for k, m in maps.items()
+    }
+    return {
+        "frames": len(asked),
+        "frame_range": [asked.start, asked.stop],
+        "bad_frames": result.selection.bad,
         "height": movie.shape[0],
         "width": movie.shape[1],
-        "fps": result.fps,
-        "time_unit": result.time_unit,
-        "frequency_unit": "Hz" if result.fps else "cycles/frame",
-        "motion": "moving" if result.masks.moving else "still",
+        "channels": len(result.recording.channels),
+        "channel": result.settings.chosen_channel,
+        "fps": units.fps,
+        "pixel_size": units.pixel_size,
+        "time_unit": units.time.name,
+        "frequency_unit": units.frequency.name,
+        "velocity_unit": units.velocity.name,
+        "amplitude_unit": waves and strength(waves)[0].name,
+        "motion": "moving" if result.is_moving else "still",
+        "compensated": result.is_compensated and waves is not None,
         "field": segmenter.field,
         "window": segmenter.window,
         "discounts": segmenter.discounts,
         "tissue_ratio": traces.area.mean() / movie.pixels,
         "tissue_ratio_sd": traces.area.std() / movie.pixels,
-        "sign": maps and maps.direction,
-        "beat_onsets": maps.onsets * result.frame_time if maps else [],
-        "spatial_smoothing": maps and maps.spatial_smoothing,
-        "drift": maps and maps.drift,
-        "map_binning": maps and maps.binning,
-        **{
-            f"median_{k}": shown[k].median if k in shown else None
-            for k in ("activation", "duration", "frequency")
-        },
+        "measured_ratio": waves and float(waves.usable.mean()),
+        "sign": waves and direction(waves),
+        "spatial_smoothing": waves and waves.spatial_smoothing,
+        "drift": waves and waves.signals.drift,
+        "map_binning": waves and waves.binning,
+        **{f"median_{name}": median for name, median in medians.items()},
+        "quartiles": {name: shown.quartiles for name, shown in maps.items()},
+        **_NO_BEATS,
+        **(_beat_values(result, waves, waves.beats) if waves and waves.beats else {}),
+        "voltage_channel": result.delay and result.delay.voltage_channel,
         "agreement": result.reference and asdict(result.reference.agreement),
         "comparison": [
             {"method": row.method, "windows": row.windows, "ratios": row.ratios, "accuracies": row.accuracies}
@@ -124,63 +120,76 @@ def _values(result: Result, traces: Traces) -> dict[str, Any]:
     }
 
 
-def _blocks(result: Result, traces: Traces) -> Iterator[Block]:
-    movie, masks = result.movie, result.masks
-    first = Picture(movie.read(0), scale="Intensity (counts)")
-    yield picture_figure("Tissue in frame 1", first, Line(*outline(masks.at(0))))
-    if masks.moving:
-        other = int(np.abs(traces.area - traces.area[0]).argmax()) or len(movie) // 2
-        picture = Picture(movie.read(other), scale=first.scale)
-        yield picture_figure(f"Tissue in frame {other + 1}", picture, Line(*outline(masks.at(other))))
-    else:
-        labels = Picture(confident_picture(masks.segmenter.confident(0)))
-        yield picture_figure("Training pixels", first, labels, caption="Green is tissue, pink is background.")
-    if result.reference:
-        frame = result.reference.nearest(0)
-        picture = Picture(movie.read(frame), scale=first.scale)
-        title = f"Agreement in frame {frame + 1}"
-        yield agreement_figure(title, picture, masks.at(frame), result.reference.masks[frame])
-    for shown in figures.maps_in_units(result).values():
-        if shown.median is not None:
-            yield picture_figure(shown.label, shown.picture())
-    yield figures.mean_figure(result, traces.mean)
-    yield figures.area_figure(result, traces.area)
-    if result.comparison:
-        yield Heading("Comparison of the published methods")
-        yield from comparison_blocks(movie, result.comparison)
+_NO_BEATS = {
+    "beat_onsets": [],
+    "cycle_length": None,
+    "rhythm": [],
+    "premature_beats": [],
+    "unrecovered_beats": [],
+    "alternans": {"present": False, "tested": False},
+    "block": {"present": False},
+    "anisotropy": None,
+    "singularities": 0,
+}
+
+
+def _beat_values(result: Result, waves: Waves, beats: BeatMaps) -> dict[str, Any]:
+    """Beats are counted from 1."""
+    series, time, block = beats.series, result.units.time.factor, beats.series.block
+    values = {
+        "beat_onsets": (series.onsets + result.start) * time,
+        "cycle_length": median_of(series.cycles) * time,
+        "rhythm": rhythm_of(result, beats),
+        "premature_beats": np.add(premature_beats(series.cycles), 1),
+        "block": {
+            "present": bool(block.beats),
+            "two_to_one": block.is_two_to_one,
+            "beats": np.add(block.beats, 1),
+            "area": block.area,
+        },
+        "singularities": len(beats.rotors),
+    }
+    if has_durations(result):
+        values["unrecovered_beats"] = np.add(tables.unrecovered_beats(beats), 1)
+    if (alternans := beats.alternans) and has_durations(result):
+        values["alternans"] = {
+            "present": alternans.present,
+            "tested": True,
+            "in_duration": alternans.in_duration,
+            "in_amplitude": alternans.in_amplitude,
+            "discordant": alternans.is_discordant,
+            "area": alternans.area,
+            "duration": median_of(np.abs(alternans.duration)) * time,
+            "amplitude_percent": 100 * median_of(np.abs(alternans.amplitude)),
+        }
+    if axes := beats.anisotropy:
+        speed = waves.binning * result.units.velocity.factor
+        values["anisotropy"] = {
+            "along": axes.along * speed,
+            "across": axes.across * speed,
+            "direction": axes.direction,
+        }
+    return values
 
 
 def _write_masks(result: Result, path: Path) -> None:
-    masks, count = result.masks, len(result.movie)
+    frames = result.selection.asked
 
-    def pages() -> Iterator[bytes]:
-        for frame in range(count):
-            if frame < len(masks.bits):  # Later frames repeat the last mask, which is compressed once.
-                page = zlib.compress((masks.at(frame) * np.uint8(255)).tobytes(), 1)
+    def compressed() -> Iterator[bytes]:
+        for frame in frames:  # Later frames may repeat the last mask, which is compressed once.
+            if frame == frames.start or frame - result.start < len(result.masks.bits):
+                # A mask is long runs of one value, which this strategy packs several times faster.
+                packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+                page = packer.compress((result.mask_at(frame) * np.uint8(255)).tobytes()) + packer.flush()
             yield page
 
-    shape = (count, *masks.shape)
+    shape = (len(frames), *result.masks.shape)
     tifffile.imwrite(
         path,
-        pages(),
+        compressed(),
         shape=shape,
         dtype="uint8",
         photometric="minisblack",
         compression="zlib",
         rowsperstrip=shape[1],
     )
-
-
-def _traces_table(result: Result, traces: Traces) -> Table:
-    frames = np.arange(len(result.movie))
-    columns: dict[str, Any] = {"frame": frames}
-    if result.fps:
-        columns["time_ms"] = frames * result.frame_time
-    columns |= {"area_px": traces.area, "mean_intensity": traces.mean}
-    if result.reference:
-        columns["dice"] = [result.reference.dices.get(frame) for frame in range(len(frames))]
-    return Table("Traces", list(columns), list(zip(*columns.values(), strict=True)))
-
-
-def _write_matrix(values: Array, path: Path) -> None:
-    np.savetxt(path, values, "%.6g", ",")

@@ -1,14 +1,18 @@
-"""The strip beside the movie: the pixel under the cursor, the masked mean and the area, over time."""
+"""The traces under the picture: the place under the pointer, the tissue, and each region."""
 
 import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from medseg_gui.core.figure import Axis
-from medseg_gui.modalities.cardiac.pipeline import Result
-from medseg_gui.modalities.cardiac.report import figures
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.figure import Figure
+from medseg_gui.modalities.cardiac.report import figures, tables
+from medseg_gui.modalities.cardiac.result import Result
+from medseg_gui.modalities.cardiac.ui.chooser import Chooser
 from medseg_gui.widgets.parts import column
 from medseg_gui.widgets.plots.figure_view import FigureView
+
+_HEIGHT = 158
 
 
 class TraceStrip(QWidget):
@@ -16,48 +20,58 @@ class TraceStrip(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pixel, self.mean, self.area = self._views = FigureView(), FigureView(), FigureView()
+        self.plot, self.kind = FigureView(), Chooser("Which traces are shown.")
         self._result: Result | None = None
-        self._place: tuple[int, int] | None = None
-        # The pointer crosses many pixels between two repaints, and only the last one's trace is read.
+        self._lines: list[tuple[str, str, Array]] = []
+        self._pointed: tuple[int, int] | None = None
+        # Drawing takes a few milliseconds that the picture should not wait for.
         self._soon = QTimer(self, singleShot=True, interval=15)
-        self._soon.timeout.connect(self._show_pixel)
-        for view in self._views:
-            view.clicked.connect(self._choose)
-        self.setLayout(column(*self._views, spacing=2))
-        self.setFixedWidth(250)
+        self._soon.timeout.connect(self._draw)
+        self.plot.clicked.connect(self._choose)
+        self.kind.activated.connect(self._draw)
+        self.setLayout(column(self.plot))
+        self.setFixedHeight(_HEIGHT)
 
     def show_result(self, result: Result | None) -> None:
-        if result is None or self._result is None or result.movie is not self._result.movie:
-            self._place = None
-        self._result = result
-        traces = result.traces if result else None
-        self.mean.show_figure(figures.mean_figure(result, traces.mean) if result and traces else None)
-        self.area.show_figure(figures.area_figure(result, traces.area) if result and traces else None)
-        if traces and self._place is None:
-            places = np.argwhere(traces.lasting) if traces.lasting.any() else np.zeros((1, 2), int)
-            self._place = tuple(places[np.abs(places - places.mean(axis=0)).sum(axis=1).argmin()])
-        self._show_pixel()
+        if not (result and self._result and result.recording is self._result.recording):
+            self._pointed = None
+        self._result, self._lines = result, []
+        kinds = {}
+        if result and result.waves and result.waves.usable.any():
+            self._lines = figures.signal_lines(result, result.waves)
+            kinds |= {"signal": "Upright traces", "normalised": "Traces from 0 to 1"}
+        if result and result.contraction:
+            kinds["displacement"] = "Mean displacement"
+        self.kind.offer(kinds | {"mean": "Mean as recorded", "area": "Tissue area"})
+        self._soon.start(15 if result else 0)
 
-    def point_at(self, y: int, x: int) -> None:
-        self._place = y, x
+    def point_at(self, row: int, column: int) -> None:
+        self._pointed = row, column
         if not self._soon.isActive():
             self._soon.start()
 
     def show_frame(self, frame: int) -> None:
-        for view in self._views:
-            view.show_cursor(frame * self._result.frame_time if self._result else None)
+        self.plot.show_cursor(frame * self._result.units.time.factor if self._result else None)
 
-    def _show_pixel(self) -> None:
-        figure = None
-        if self._result and self._place and isinstance(frames := self._result.movie.frames, np.ndarray):
-            y, x = self._place
-            values = frames[:, y, x].astype(float)
-            figure = figures.trace_figure(
-                self._result, f"Pixel x {x}, y {y}", Axis("Intensity", "counts"), values
-            )
-        self.pixel.show_figure(figure)
+    def _draw(self) -> None:
+        self.plot.show_figure(self._figure(self._result) if self._result else None)
+
+    def _figure(self, result: Result) -> Figure | None:
+        kind, waves = self.kind.chosen, result.waves
+        if waves and kind in ("signal", "normalised"):
+            lines = list(self._lines)
+            if self._pointed:
+                pixel = np.zeros(result.movie.shape, bool)
+                pixel[self._pointed] = True
+                if (place := tables.places_in(waves, pixel)).any():
+                    name = f"x {self._pointed[1]}, y {self._pointed[0]}"
+                    lines.append((name, "ink", tables.mean_trace(result, waves, place)))
+            return figures.signal_figure(result, waves, lines, normalised=kind == "normalised")
+        if kind == "displacement":
+            return figures.displacement_figure(result)
+        show = figures.area_figure if kind == "area" else figures.mean_figure
+        return show(result, result.traces) if result.traces else None
 
     def _choose(self, time: float, _value: float) -> None:
         if self._result:
-            self.frame_chosen.emit(round(time / self._result.frame_time))
+            self.frame_chosen.emit(round(time / self._result.units.time.factor))

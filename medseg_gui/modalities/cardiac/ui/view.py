@@ -1,75 +1,39 @@
-"""The movie with its mask, the maps, and the comparison of the published methods."""
+"""The tab's pages: the wave, the movie and its mask, maps, motion, beats, conditions and methods."""
 
-from contextlib import suppress
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QStackedWidget
+import numpy as np
+from PySide6.QtWidgets import QStackedWidget
 
-from medseg_gui.core.agreement import dice, disagreement
-from medseg_gui.core.arrays import Array
-from medseg_gui.core.colour_maps import display_limits, tint
-from medseg_gui.core.errors import SourceChanged
-from medseg_gui.core.figure import AUTOMATIC, USER, Line, Picture
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.regions import outline
-from medseg_gui.core.report import Block, Notice, format_cell
+from medseg_gui.core.report import Block, Notice
 from medseg_gui.modalities.cardiac.movie import Movie
-from medseg_gui.modalities.cardiac.pipeline import Result, masks_key, movie_of
-from medseg_gui.modalities.cardiac.published.comparison import compare_methods, comparison_blocks
+from medseg_gui.modalities.cardiac.pipeline import masks_key, movie_of, selection_of
+from medseg_gui.modalities.cardiac.published.comparison import comparison_blocks
+from medseg_gui.modalities.cardiac.published.pipeline import compare_methods
 from medseg_gui.modalities.cardiac.recording import Recording
-from medseg_gui.modalities.cardiac.report import figures
-from medseg_gui.modalities.cardiac.report.content import (
-    CONFIDENT_BACKGROUND,
-    CONFIDENT_TISSUE,
-    confident_picture,
-)
+from medseg_gui.modalities.cardiac.report import pages, tables
+from medseg_gui.modalities.cardiac.report.maps import maps_of
+from medseg_gui.modalities.cardiac.result import Result
 from medseg_gui.modalities.cardiac.settings import Annotations, Settings
 from medseg_gui.modalities.cardiac.ui import CardiacHost
-from medseg_gui.modalities.cardiac.ui.traces import TraceStrip
-from medseg_gui.widgets.commands import (
-    Keys,
-)
-from medseg_gui.widgets.editing.picture_viewer import PictureViewer
-from medseg_gui.widgets.editing.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
-from medseg_gui.widgets.editing.timeline import Timeline
+from medseg_gui.modalities.cardiac.ui.calibration import give_to_all, others_differ
+from medseg_gui.modalities.cardiac.ui.conditions_page import ConditionsPage
+from medseg_gui.modalities.cardiac.ui.player import Player
+from medseg_gui.widgets.commands import Keys
 from medseg_gui.widgets.forms.blocks_view import BlocksView
-from medseg_gui.widgets.parts import STRETCH, column, holder, label, page_bar, row, tooltip
+from medseg_gui.widgets.parts import button, column, holder, page_bar, tooltip
 from medseg_gui.widgets.view import ModalityView
 
-_LABELS = (
-    RegionKind(
-        "Tissue label",
-        "Mark sure tissue to train the classifier.",
-        "label-outline",
-        "label",
-        True,
-        CONFIDENT_TISSUE,
-    ),
-    RegionKind(
-        "Background label",
-        "Mark sure background likewise.",
-        "label-off-outline",
-        "label",
-        False,
-        CONFIDENT_BACKGROUND,
-    ),
-)
-_PAGES = {
+PAGES = {
+    "wave": "Wave",
     "movie": "Movie",
-    "activation": "Activation",
-    "duration": "Duration",
-    "frequency": "Frequency",
-    "comparison": "Compare methods",
+    "maps": "Maps",
+    "motion": "Motion",
+    "beats": "Beats",
+    "conditions": "Conditions",
+    "methods": "Compare methods",
 }
-_STYLES = {
-    "tint": "Mask as tint",
-    "outline": "Mask as outline",
-    "training": "Training pixels",
-    "feature": "Evidence",
-    "none": "Movie only",
-}
-
 # What each of these settings changes first is shown for a moment when it is changed.
 _EXPLAINED = {
     "discount": "training",
@@ -83,183 +47,130 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
     def __init__(self, host: CardiacHost) -> None:
         super().__init__(host)
         self._recording: Recording | None = None
-        self._movie: Movie | None = None
-        self._shown: Array | None = None
-        self._limits = (0.0, 1.0)
+        self._channel = 0
         self._inputs = Settings(), Annotations()
         self._result: Result | None = None
-        self._maps: dict[str, figures.Map] = {}
-        self._explaining = ""
-        self._explanation_ends = QTimer(self, singleShot=True, interval=1500)
-        self._explanation_ends.timeout.connect(self._draw)
-        self.viewer, self.timeline, self.traces, self.comparison = (
-            PictureViewer(),
-            Timeline(),
-            TraceStrip(),
-            BlocksView(),
+        self._is_page_chosen = False
+        self._is_new = False
+        self.player, self.beats, self.methods = Player(host), BlocksView(), BlocksView()
+        self.conditions = ConditionsPage(host)
+        self.side = self.player.regions.side
+        self.calibrate = button("Use this rate and scale for all files", lambda: give_to_all(host))
+        self.calibrate.setToolTip(
+            tooltip("Gives every open file the frame rate and pixel size that you set here.")
         )
-        self.regions = RegionTools(
-            host, self.viewer, (REFERENCE, ADD, REMOVE), _LABELS, "Label", self.on_screen, self.timeline.go_to
-        )
-        self.side = self.regions.side
-        self.pages = page_bar(_PAGES.values())
-        self.mask_style = QComboBox()
-        self.mask_style.setToolTip(tooltip("How the automatic mask is shown."))
-        self.mask_style.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for name, title in _STYLES.items():
-            self.mask_style.addItem(title, name)
-        self.legend = label(role="muted")
-        self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.legend.setMinimumWidth(1)
-        player = column(row(self.regions.toolbar, STRETCH, self.mask_style), spacing=4)
-        player.addLayout(row(column(self.viewer, self.legend, spacing=2), self.traces), 1)
-        player.addWidget(self.timeline)
+        self.controls = holder(column(self.calibrate))
+        self.pages = page_bar(PAGES.values())
         self._stack = QStackedWidget()
-        self._stack.addWidget(holder(player))
-        self._stack.addWidget(self.comparison)
+        for page in (self.player, self.beats, self.conditions, self.methods):
+            self._stack.addWidget(page)
         self.setLayout(column(self.pages, self._stack))
-        self.setFocusProxy(self.viewer)
+        self.setFocusProxy(self.player.viewer)
+        self.turn_to("movie")
         self.pages.currentChanged.connect(self._turn_page)
-        self.mask_style.currentIndexChanged.connect(self._draw)
-        self.timeline.moved.connect(self._draw)
-        self.traces.frame_chosen.connect(self.timeline.go_to)
-        self.viewer.hovered.connect(self._point_at)
 
     @property
     def page(self) -> str:
-        return list(_PAGES)[self.pages.currentIndex()]
+        return list(PAGES)[self.pages.currentIndex()]
+
+    def turn_to(self, page: str) -> None:
+        self.pages.setCurrentIndex(list(PAGES).index(page))
 
     def show_data(self, data: Recording | None) -> None:
-        self._recording = data
-        self.viewer.editor.stop_drawing()
-        self.comparison.show_blocks([])
-        self._show_movie(movie_of(data, 1) if data else None)
+        self._recording, self._result, self._channel, self._is_new = data, None, 0, True
+        self.player.viewer.editor.stop_drawing()
+        self.player.timeline.step(-self.player.timeline.frame)
+        self.player.show_movie(None)
+        self.beats.show_blocks([])
+        self.methods.show_blocks([])
+        if not self._is_page_chosen:
+            self._turn_by_itself("movie")
 
     def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
+        assert self._recording and self.controls
         for name, style in _EXPLAINED.items():
             if self._result and getattr(settings, name) != getattr(self._inputs[0], name):
-                self._explaining = style
-                self._explanation_ends.start()
+                self.player.explain(style)
+        if self._result and self.page == "wave" and _outlines(annotations) != _outlines(self._inputs[1]):
+            self.turn_to("movie")
         self._inputs = settings, annotations
-        self.regions.show_regions(annotations.regions)
-        self._compare()
+        if (channel := min(settings.chosen_channel, len(self._recording.channels))) != self._channel:
+            self._channel = channel
+            self.player.show_movie(Movie(self._recording.channel(channel)))
+        self.player.regions.show_regions(annotations.regions)
+        self.controls.setVisible(others_differ(self.host))
+        self._fill_page()
 
     def show_result(self, result: Result | None, final: bool) -> None:
-        if result and result.movie is not self._movie:
-            self._show_movie(result.movie)
+        self.player.show_result(result, final)
+        if not final:
+            return
         self._result = result
-        if final:
-            self._maps = figures.maps_in_units(result) if result else {}
-            self.traces.show_result(result)
-        self._draw()
+        if self._is_new and result and result.waves and (beats := result.waves.beats):
+            self._is_new = False
+            if not (self._is_page_chosen or result.reference):
+                self._turn_by_itself("wave")
+            if self.page == "wave" and self.player.timeline.frame == 0:  # At rest there is nothing to see.
+                self.player.timeline.go_to(result.start + round(np.nanmedian(beats.series.activations[0])))
+        if self.page == "beats":
+            self._show_beats()
 
     def on_screen(self) -> int:
-        return self.timeline.frame
+        return self.player.timeline.frame
 
     def keys(self) -> Keys:
-        return {**self.timeline.keys(), **self.regions.keys()}
+        return (
+            {**self.player.timeline.keys(), **self.player.regions.keys()} if self.player.isVisible() else {}
+        )
 
-    def _show_movie(self, movie: Movie | None) -> None:
-        self._movie, self._result, self._maps = movie, None, {}
-        self.traces.show_result(None)
-        self.timeline.step(-self.timeline.frame)
-        self.timeline.set_frames(len(movie) if movie else 0)
-        with suppress(SourceChanged):
-            if movie:
-                sample = movie.read(slice(None, None, len(movie) // 8 + 1), movie.shape[0] // 128 + 1)
-                self._limits = display_limits(sample, 0.2)
-        self._draw()
-
-    def _draw(self) -> None:
-        if self._movie is None:
-            self.viewer.show_picture(None)
-            self._show_over(None)
-            return
-        frame = self.timeline.frame
-        try:
-            self._shown = self._movie.read(frame)
-        except SourceChanged:
-            self._show_over(None, legend="The movie has changed on disk since it was read.")
-            return
-        self.viewer.show_picture(Picture(self._shown, limits=self._limits, scale="Intensity (counts)"))
-        self.traces.show_frame(frame)
-        if not (self._result and self._result.masks.has(frame)):
-            self._show_over(None)
-        elif self.page == "movie":
-            self._draw_mask(self._result, frame)
-        elif shown := self._maps.get(self.page):
-            median = format_cell(shown.median, shown.digits)
-            self._show_over(shown.picture(), legend=f"{shown.label}: median {median} {shown.unit}")
-        else:
-            withheld = self.page == "duration" and self._result.masks.moving
-            self._show_over(
-                None, legend="Durations are withheld, as the tissue moves." if withheld else "No map yet."
-            )
-
-    def _draw_mask(self, result: Result, frame: int) -> None:
-        style = self._explaining if self._explanation_ends.isActive() else self.mask_style.currentData()
-        if style == "none":
-            self._show_over(None)
-            return
-        mask = result.masks.at(frame)
-        edge = Line(*outline(mask), AUTOMATIC, width=2)
-        if style == "training":
-            labels = result.masks.segmenter.confident(frame)
-            counts = f"{(labels > 0).sum():,} tissue (green), {(labels < 0).sum():,} background (pink)"
-            self._show_over(confident_picture(labels), edge, legend=f"Training pixels: {counts}")
-        elif style == "feature" and (feature := result.masks.segmenter.feature):
-            evidence = Picture(feature(frame), colour_map="magma", scale="Evidence of tissue (log scale)")
-            self._show_over(evidence, edge, legend="What the automatic method sees through this window.")
-        elif result.reference and (frame in result.reference.masks or len(result.masks.bits) == 1):
-            theirs = result.reference.masks[result.reference.nearest(frame)]
-            legend = f"Dice {dice(mask, theirs):.3f}. Blue areas are automatic only, orange ones yours only."
-            self._show_over(
-                disagreement(mask, theirs), edge, Line(*outline(theirs), USER, width=1), legend=legend
-            )
-        else:
-            legend = "Blue is the automatic mask."
-            if result.reference:
-                legend += f" Yours is compared on frame {result.reference.nearest(frame) + 1}."
-            self._show_over(
-                tint((mask, AUTOMATIC), opacity=0.28) if style == "tint" else None, edge, legend=legend
-            )
-
-    def _show_over(self, overlay: Picture | Array | None, *lines: Line, legend: str = "") -> None:
-        self.viewer.show_overlay(overlay)
-        self.viewer.show_lines(lines)
-        self.legend.setText(legend)
+    def _turn_by_itself(self, page: str) -> None:
+        self.turn_to(page)
+        self._is_page_chosen = False
 
     def _turn_page(self) -> None:
-        self._stack.setCurrentIndex(self.page == "comparison")
-        self.mask_style.setEnabled(self.page == "movie")
-        self._draw()
-        self._compare()
+        self._is_page_chosen = True
+        others = {"beats": self.beats, "conditions": self.conditions, "methods": self.methods}
+        self._stack.setCurrentWidget(others.get(self.page, self.player))
+        self.player.show_page(self.page)
+        if self.page == "beats":
+            self._show_beats()
+        self._fill_page()
 
-    def _compare(self) -> None:
-        if self.page != "comparison" or (recording := self._recording) is None:
+    def _fill_page(self) -> None:
+        if self.page == "conditions" and self._recording:
+            self.conditions.refresh()
+        elif self.page == "methods" and self._recording:
+            self._compare_methods(self._recording)
+
+    def _show_beats(self) -> None:
+        result = self._result
+        if not (result and (waves := result.waves) and (beats := waves.beats)):
+            self.beats.show_blocks([Notice("No beat was found.")] if result else [])
             return
-        channel = max(self._inputs[0].channel, self._inputs[0].camera)
-        settings, regions = masks_key(*self._inputs)
-        settings = replace(settings, method="published", window=None)
-        self.comparison.show_blocks([Notice("Comparing the methods…")])
+        rows = tables.beat_rows(result, waves, beats, waves.usable)
+        self.beats.show_blocks(
+            [
+                *pages.beat_blocks(result, waves, beats, rows),
+                *tables.readable_statistics(result, maps_of(result)),
+            ]
+        )
+
+    def _compare_methods(self, recording: Recording) -> None:
+        settings, (shaping, regions) = self._inputs[0], masks_key(*self._inputs)
+        shaping = replace(shaping, method="published", window=None)
+        self.methods.show_blocks([Notice("Comparing the methods…")])
 
         def work(progress: Progress) -> list[Block]:
-            movie = movie_of(recording, channel)
-            return comparison_blocks(movie, compare_methods(movie, settings, regions, progress))
+            selection = selection_of(recording, settings.frames, settings.skip_bad_frames, progress)
+            movie = movie_of(recording, settings.chosen_channel, selection)
+            return comparison_blocks(movie, compare_methods(movie, shaping, regions, progress))
 
         def done(blocks: list[Block]) -> None:
             if recording is self._recording:
-                self.comparison.show_blocks(blocks)
+                self.methods.show_blocks(blocks)
 
         self.host.run("Comparing methods", work, done)
 
-    def _point_at(self, row: int, column: int) -> None:
-        if self._shown is None or self.viewer.editor.drawing:
-            return
-        text = f"x {column}, y {row}: {self._shown[row, column]:g} counts"
-        if shown := self._maps.get(self.page):
-            text += (
-                f", {shown.label.lower()} {format_cell(shown.values[row, column], shown.digits)} {shown.unit}"
-            )
-        self.host.point_at(text)
-        self.traces.point_at(row, column)
+
+def _outlines(annotations: Annotations) -> list[object]:
+    return [region for region in annotations.regions if region.role == "reference"]

@@ -1,0 +1,1 @@
+"""Contraction: measuring it, and taking it out of the movie."""
