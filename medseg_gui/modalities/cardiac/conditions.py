@@ -56,7 +56,7 @@ def obstacle(first: Condition, second: Condition, name: str) -> str:
     if not (before and after):
         return f"This map was not measured in {second.label if before else first.label}."
     if before.unit.name != after.unit.name:
-        return f"One map is in {before.unit.name} and the other in {after.unit.name}. Give both a frame rate and a pixel size."
+        return f"One map is in {before.unit.name} and the other in {after.unit.name}. Calibrate both."
     return "" if before.label == after.label else "The two are measured at different duration levels."
 
 

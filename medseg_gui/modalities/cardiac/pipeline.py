@@ -181,6 +181,7 @@ def _with_waves(result: Result, progress: Progress) -> Result:
         settings.temporal_smoothing,
         settings.drift,
         settings.sign,
+        settings.beat is not None,
     )
     unwatched = Progress(cancelled=progress.cancelled)
     coarse = replace(how, binning=int(np.ceil(np.sqrt(tissue.sum() * len(movie) / _PREVIEW_VALUES))))

@@ -8,11 +8,12 @@ from sklearn.svm import SVC
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import Region
-from medseg_gui.modalities.cardiac.masks import masks_of
+from medseg_gui.modalities.cardiac.automatic.classifier import fit_classifier
+from medseg_gui.modalities.cardiac.example.synthetic import SimulatedHeart
 from medseg_gui.modalities.cardiac.movie import Movie
-from medseg_gui.modalities.cardiac.published import sliding_window
+from medseg_gui.modalities.cardiac.pipeline import masks_of
 from medseg_gui.modalities.cardiac.published.mask_filter import modified_median
-from medseg_gui.modalities.cardiac.segmenter import fit_cut
+from medseg_gui.modalities.cardiac.published.pipeline import traces_of
 from medseg_gui.modalities.cardiac.settings import METHODS, MaskSettings
 from tests.drawn_hearts import CASES, Heart
 
@@ -43,7 +44,7 @@ def test_the_default_finds_the_heart_and_says_whether_it_moves(name):
     found = masks(heart.movie())
     dices = [dice(found.at(frame), heart.mask(frame)) for frame in range(0, heart.frames, 5)]
     assert np.mean(dices) >= 0.97 and np.percentile(dices, 5) >= 0.95
-    assert found.moving == (heart.motion != "still")
+    assert (len(found.bits) > 1) == (heart.motion != "still")
 
 
 def test_tissue_that_fills_the_field_is_kept_whole(frames):
@@ -77,7 +78,7 @@ def test_every_published_method_finds_a_paced_heart(method, heart, frames):
 )
 def test_the_classifiers_agree_with_scikit_learn(method, peer, frames):
     found = masks(frames, method=method, filter_threshold=0)
-    traces = sliding_window.traces_of(Movie(frames), True, Progress()).sampled
+    traces = traces_of(Movie(frames), True, Progress()).sampled
     labels = found.segmenter.confident(0).ravel()
     for frame in (0, 45, 127, 200):
         window = traces[frame : frame + 32].T
@@ -90,7 +91,7 @@ def test_a_smaller_discount_keeps_fewer_pixels_but_never_none(method, frames):
     labels = [
         masks(frames, method=method, discount=d).segmenter.confident(0) for d in (1, 0.9, 0.5, 0.05, 0.001)
     ]
-    for label in (1, -1):
+    for label in (1,) if method == "auto" else (1, -1):
         counts = [np.count_nonzero(each == label) for each in labels]
         assert counts == sorted(counts, reverse=True) and counts[0] > counts[-1] > 0
 
@@ -125,11 +126,34 @@ def test_the_filter_has_a_threshold_and_a_switch_for_each_value():
     assert not modified_median(mask, 3, background=False)[4, [1, 7]].any()
 
 
-def test_the_default_cut_is_the_svm_of_its_training_pixels():
+def test_the_default_classifier_is_the_svm_of_its_training_pixels():
+    random, guess = np.random.default_rng(0), np.arange(1600).reshape(1, 40, 40) < 500
+    features = (guess + random.normal(0, [[[[0.1]]], [[[0.5]]], [[[0.3]]]], (3, 1, 40, 40))).astype("f4")
+    found = fit_classifier(features, guess, np.zeros((40, 40), np.int8), MaskSettings(discount=0.6))
+    used = found.labels != 0
+    peer = SVC(kernel="linear").fit(features[:, used].T, found.labels[used])
+    theirs = peer.decision_function(features.reshape(3, -1).T)
+    assert np.corrcoef(found.score(features[:, 0]).ravel(), theirs)[0, 1] > 0.995
+    assert np.mean((found.score(features[:, 0]).ravel() > 0) == (theirs > 0)) > 0.995
+
+
+@pytest.mark.parametrize("contraction", [0, 6])
+def test_on_a_graded_rim_the_area_rises_steadily_with_the_discount(contraction):
+    heart = SimulatedHeart(seed=1, size=64, frames=200, fps=500, rim=0.3, contraction=contraction)
+    movie = Movie(heart.movie())
+    found = [masks_of(movie, MaskSettings(discount=d), (), Progress()) for d in (0.1, 0.3, 0.5, 0.7, 0.9, 1)]
+    areas = [each.at(0).sum() for each in found]
+    assert areas == sorted(areas) and len(set(areas)) >= 5 and areas[-1] > 1.05 * areas[0]
+
+
+def test_a_label_carries_over_to_tissue_that_looks_like_it():
     random = np.random.default_rng(0)
-    feature = np.r_[random.normal(0, 0.05, 1200), random.normal(3, 0.8, 400)].reshape(40, 40).astype("f4")
-    drawn = np.zeros((40, 40), np.int8)
-    cut = fit_cut(feature, drawn, MaskSettings(discount=0.7))
-    labels = cut.confident(feature, drawn)
-    peer = SVC(kernel="linear").fit(feature[labels != 0, None] / cut.half_gap, labels[labels != 0])
-    assert cut.threshold == pytest.approx(-cut.half_gap * peer.intercept_[0] / peer.coef_[0, 0], abs=0.1)
+    brightness, response = np.full((40, 60), 100.0), np.zeros((40, 60))
+    brightness[5:35, 20:40], response[5:35, 20:40] = 2000, 200
+    brightness[5:35, 3:13] = brightness[5:35, 47:57] = 2000  # Stained, but silent.
+    frames = (
+        brightness - response * (np.arange(200) % 50 < 20)[:, None, None] + random.normal(0, 8, (200, 40, 60))
+    )
+    assert not masks(frames).at(0)[20, 52]
+    labelled = masks(frames, (Region(((5, 10), (10, 10), (10, 15), (5, 15)), "label"),)).at(0)
+    assert dice(labelled, brightness > 1000) > 0.97

@@ -27,7 +27,8 @@ window = MainWindow()
 window.show()
 driving.drop(window, movie)
 assert isinstance(window.tab.analyser.data.channels[0], StoredFrames)
-timeline = window.tab.workbench.view.timeline
+timeline = window.tab.workbench.view.player.timeline
+window.tab.workbench.view.turn_to("movie")
 timeline.go_to(100)
 timeline.play.setChecked(True)
 driving.wait_until(lambda: timeline.frame > 103)

@@ -16,6 +16,9 @@ def moves(movie: Movie, scene: Scene, activity: Activity, progress: Progress) ->
     """Whether an outline sweeps over background around a lasting body, or a dark body's texture shifts."""
     if not scene.territory.any():
         return False
+    low, high = scene.levels
+    if scene.polarity > 0 and scene.territory.mean() > tuning.FILLED_SHARE and low > tuning.BODY_LEVEL * high:
+        return False  # There is no outline, only dark vessels that move.
     if scene.polarity < 0:
         within = scene.territory
         if activity.broad_amplitude[within].mean() < 0.5 * activity.amplitude[within].mean():

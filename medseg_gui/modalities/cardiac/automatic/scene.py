@@ -53,9 +53,12 @@ def measure_scene(movie: Movie, sensor: SensorNoise, evidence: Evidence) -> Scen
     territory = fill_holes(active)
     brightness = sensor.repaired(sensor.brightness.copy())
     inside = territory
-    if not 0.002 < territory.mean() < 0.9:
+    if not 0.002 < territory.mean() < tuning.FILLED_SHARE:
         inside = np.pad(np.ones(np.subtract(movie.shape, 2), bool), 1)
-    polarity = 1 if brightness[inside].mean() >= np.median(brightness[~inside]) else -1
+    surround = np.median(brightness[~inside])
+    # Tissue that fills the field has no surround, and its edge may be the brighter part by chance.
+    margin = 0 if inside is territory else tuning.DARKER_THAN_EDGE * abs(surround)
+    polarity = 1 if brightness[inside].mean() >= surround - margin else -1
     shown = polarity * brightness
     frames = polarity * movie.read(sample_times(len(movie), 8))[:, inside]
     low = float(np.percentile(shown[~inside], 25))

@@ -43,4 +43,6 @@ WANTED_CONTRAST = 14.0  # Tissue over background in standard deviations of noise
 LOG_OFFSET = 0.3  # Of tissue's brightness, added before the logarithm.
 SWEPT_SHARE = 0.025  # Of the tissue's area, that its outline must sweep for a mask in each frame.
 BODY_LEVEL, SWEPT_LEVEL, BARE_SHARE = 0.5, 0.55, 0.3  # Of tissue's brightness: always, at most, and at least.
+FILLED_SHARE = 0.9  # Of the field. If more of it changes, it has no background to measure.
+DARKER_THAN_EDGE = 0.25  # Of the brightness at the edge of a busy field, for its middle to be a dark body.
 MOVING_RIM_SHARE = 0.3  # Of the rim of an object that has no signal of its own.

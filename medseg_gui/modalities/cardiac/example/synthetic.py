@@ -165,7 +165,7 @@ class SimulatedHeart:
     def _texture(self, side: int) -> Array:
         if self.texture is not None:
             picture = _resized(np.rot90(self.texture, self.seed).astype(np.float32), side)
-            return picture / picture.mean()
+            return np.asarray(picture / picture.mean())
         random = np.random.default_rng(self.seed + 2)
 
         def mottle(scale: float) -> Array:

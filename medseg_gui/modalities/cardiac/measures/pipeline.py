@@ -41,6 +41,8 @@ class Conditioning:
     temporal_smoothing: float
     drift: int | None
     sign: Sign
+    single_beat: bool
+    """Then no averaging over beats helps against noise."""
 
 
 def waves_of(movie: Movie, how: Conditioning, settings: Settings, progress: Progress) -> Waves:
@@ -176,7 +178,7 @@ def _smoothing(movie: Movie, how: Conditioning, progress: Progress) -> float:
     amplitude = np.median(activity_of(steady, usual_window(steady), progress).amplitude[places])
     noise = np.sqrt(np.median(sensor_of(steady, progress).noise[places])) * how.binning
     least = 1.0 if how.compensated else 0.0  # Resampling leaves a fine ripple.
-    needed = _SMOOTHING_FOR_NOISE * noise / max(amplitude, 1e-20)
+    needed = _SMOOTHING_FOR_NOISE * (1.5 if how.single_beat else 1) * noise / max(amplitude, 1e-20)
     return round(float(np.clip(needed, least, max(2, min(movie.shape) / 40))), 1)
 
 

@@ -73,7 +73,7 @@ def find_alternans(durations: Array, heights: Array, cycles: Array) -> Alternans
     follows = np.isfinite(heights[run]).all(axis=0)
     longer, by_duration = _alternation(durations[run], signs, _LEAST_DURATION)
     taller, by_height = _alternation(heights[run], signs, _LEAST_AMPLITUDE)
-    total = max(1, np.count_nonzero(follows))
+    total = max(1, int(follows.sum()))
     in_duration, in_amplitude = (
         np.count_nonzero(each[follows]) > _ALTERNATING_AREA * total for each in (by_duration, by_height)
     )
@@ -83,7 +83,7 @@ def find_alternans(durations: Array, heights: Array, cycles: Array) -> Alternans
         np.where(follows, taller / (mean_over_beats(heights[run]) + np.abs(taller) / 2), np.nan),
         bool(in_duration),
         bool(in_amplitude),
-        np.count_nonzero((by_duration != 0)[follows] | (by_height != 0)[follows]) / total,
+        int(((by_duration != 0) | (by_height != 0))[follows].sum()) / total,
         bool(min((phase > 0).sum(), (phase < 0).sum()) > _ALTERNATING_AREA / 2 * total),
     )
 

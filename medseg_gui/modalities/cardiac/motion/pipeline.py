@@ -18,6 +18,7 @@ _TRACKED_SIDE = 128  # Pixels. Larger frames are binned for tracking.
 _HELD_VALUES = 50_000_000  # Larger movies are binned for the maps.
 _LONGEST_BLOCK = 8  # Frames that are averaged into one picture for tracking.
 _TRIAL_PICTURES = 20
+_LEAST_PERSISTENCE = 0.3
 # Each is a percentile of the textured pixels, how many times alignment lessens the variance there, and how
 # many pixels they travel. A wave alone can seem to move an edge, but it does not steady the texture.
 _SIGNS_OF_MOTION = (50, 1.5, 0.12), (90, 2.0, 0.25)
@@ -35,12 +36,13 @@ def steady_of(movie: Movie, compensated: bool, binning: int, progress: Progress)
 
 @stage
 def texture_moves(movie: Movie, progress: Progress) -> bool:
-    """Whether aligning a few pictures steadies the texture. A wave on still tissue leaves nothing to align."""
+    """Whether aligning a few pictures steadies the texture. A wave on still tissue leaves none to gain."""
     block = _block_length(movie, progress)
     pictures = _pictures(movie, block * sample_times(len(movie) // block, _TRIAL_PICTURES), block, progress)
     tracked = tracking.track(pictures, progress)
     telling = _textured_interior(tracked.rest)
-    if not telling.any():
+    print("  PERS",tracking.persistence(pictures, tracked.rest, telling))
+    if not telling.any() or tracking.persistence(pictures, tracked.rest, telling) < _LEAST_PERSISTENCE:
         return False
     field = MotionField(tracked.knots, tracked.rest.shape)
     travel = np.hypot(*_largest(field, np.arange(len(pictures)), tracked.rest.shape, 1))[telling]

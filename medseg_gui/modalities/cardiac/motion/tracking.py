@@ -75,6 +75,12 @@ def track(pictures: Array, progress: Progress) -> Tracked:
     return Tracked(knots - knots[typical], np.exp(reference), before, variance, unexplained)
 
 
+def persistence(pictures: Array, rest: Array, where: Array) -> float:
+    """How much of the detail at rest stays in the plain mean. Texture does, and a passing wave's front not."""
+    own, lasting = (_detail(each)[where] for each in (np.log(rest), _logs(pictures).mean(axis=0)))
+    return float(own @ lasting / (own @ own + 1e-20))
+
+
 def noise_in_detail(pictures: Array, noise: Array) -> Array:
     """The variance that the sensor's noise alone, of this variance in each picture, gives the detail."""
     impulse = np.pad(np.ones((1, 1), np.float32), 12)
@@ -100,7 +106,7 @@ def _lifted(pictures: Array) -> Array:
 
 
 def _logs(pictures: Array) -> Array:
-    return np.log(np.stack([_blur(each, _DETAIL_SIGMAS[0]) for each in _lifted(pictures)]))
+    return np.stack([np.log(_blur(each, _DETAIL_SIGMAS[0])) for each in _lifted(pictures)])
 
 
 def _blur(picture: Array, sigma: float) -> Array:

@@ -120,7 +120,7 @@ def _values(result: Result, traces: MaskTraces, maps: dict[str, TissueMap]) -> d
     }
 
 
-_NO_BEATS = {
+_NO_BEATS: dict[str, Any] = {
     "beat_onsets": [],
     "cycle_length": None,
     "rhythm": [],

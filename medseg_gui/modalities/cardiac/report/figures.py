@@ -52,11 +52,8 @@ def map_figure(result: Result, name: str, shown: TissueMap) -> Figure:
     """Tissue without a value is grey."""
     assert result.tissue is not None
     lines, words = overlays.map_overlay(result, name, shown)
-    regions = [region for region in result.regions if region.role == "measure"]
-    outlines = [
-        Line(*np.array([*region.points, region.points[0]]).T, colour)
-        for region, colour in zip(regions, cycle(SERIES[1:]))
-    ]
+    corners = [np.array([*each.points, each.points[0]]) for each in result.regions if each.role == "measure"]
+    outlines = [Line(each[:, 0], each[:, 1], colour) for each, colour in zip(corners, cycle(SERIES[1:]))]
     under = Picture(tint((result.tissue, _BLANK), opacity=1))
     caption = f"Median {shown.describe()}. {words}".strip()
     return scaled_figure(

@@ -91,7 +91,7 @@ def has_durations(result: Result) -> bool:
 
 
 def strength(waves: Waves) -> tuple[Unit, Array]:
-    """The unit of amplitudes, and what each place's counts are divided by: its resting level, if it has one."""
+    """The unit of amplitudes, and what each place's counts are divided by: its resting level, if any."""
     signals = waves.signals
     usable = waves.usable if waves.usable.any() else slice(None)
     if np.median(signals.resting[usable] / signals.height[usable].clip(min=1e-20)) > 0.1:

@@ -80,7 +80,8 @@ def arrows(field: Array, colour: str, scale: float | None = None) -> Line:
 def rotor_tracks(waves: Waves) -> list[Line]:
     rotors = waves.beats.rotors if waves.beats else []
     points = np.concatenate([np.empty((0, 2)), *(np.r_[each.points, [[np.nan] * 2]] for each in rotors)])
-    return [Line(*(points * waves.binning).T, "#ffffff", width=2)] if rotors else []
+    x, y = (points * waves.binning).T
+    return [Line(x, y, "#ffffff", width=2)] if rotors else []
 
 
 def rotor_marks(waves: Waves, frame: int, radius: float) -> list[Line]:

@@ -77,7 +77,8 @@ def _snapshots(result: Result, waves: Waves, beats: BeatMaps) -> Iterator[Block]
     series, time = beats.series, result.units.time
     beat = int((np.isfinite(series.activations).sum(axis=1) * (1 + beats.chosen)).argmax())
     anatomy = Picture(result.anatomy, limits=wave.anatomy_limits(result.anatomy))
-    for moment in np.linspace(*np.nanpercentile(series.activations[beat], [3, 97]), _SNAPSHOTS):
+    first, last = np.nanpercentile(series.activations[beat], [3, 97]).tolist()
+    for moment in np.linspace(first, last, _SNAPSHOTS):
         frame = round(moment) + result.start
         glow = Picture(wave.glowing(wave.wave_at(result, waves, frame)))
         yield picture_figure(

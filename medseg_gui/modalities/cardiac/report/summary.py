@@ -145,11 +145,8 @@ def _wave_notices(result: Result, waves: Waves) -> Iterator[Notice]:
         text = f"Block: up to {series.block.area:.0%} of the tissue misses {_beats(series.block.beats)}."
         yield Notice(text, "warning")
     if has_durations(result) and (late := unrecovered_beats(beats)):
-        text = f"The next beat comes before {_beats(late)} can recover to {result.settings.level} %"
-        yield Notice(
-            f"{text}, so there is no duration for {'it' if len(late) == 1 else 'them'}. A lower “Duration level” may give one.",
-            "warning",
-        )
+        text = f"Not recovered to {result.settings.level} % before the next beat: {_beats(late)}."
+        yield Notice(f"{text} A lower “Duration level” may give a duration.", "warning")
     if not wanted and not series.usual_path.all():
         others = np.flatnonzero(~series.usual_path).tolist()
         yield Notice(f"The mean activation leaves out {_beats(others)}, for taking another path.")

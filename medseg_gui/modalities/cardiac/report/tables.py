@@ -40,9 +40,7 @@ def places_in(waves: Waves, mask: Array) -> Array:
 def mean_trace(result: Result, waves: Waves, places: Array) -> Array:
     """Upright, in the unit of amplitudes, for each frame of the movie. NaN in frames that are left out."""
     unit, divisor = strength(waves)
-    weights = np.nan_to_num(places * unit.factor / divisor / max(1, np.count_nonzero(places))).astype(
-        np.float32
-    )
+    weights = np.nan_to_num(places * unit.factor / divisor / max(1, int(places.sum()))).astype(np.float32)
     trace = (
         weights @ waves.signals.traces if places.sum() > 1 else weights[places] @ waves.signals.traces[places]
     )

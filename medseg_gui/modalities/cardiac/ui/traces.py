@@ -36,7 +36,7 @@ class TraceStrip(QWidget):
         if not (result and self._result and result.recording is self._result.recording):
             self._pointed = None
         self._result, self._lines = result, []
-        kinds = {}
+        kinds: dict[str, str] = {}
         if result and result.waves and result.waves.usable.any():
             self._lines = figures.signal_lines(result, result.waves)
             kinds |= {"signal": "Upright traces", "normalised": "Traces from 0 to 1"}
