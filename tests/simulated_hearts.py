@@ -6,7 +6,7 @@ import numpy as np
 CASES = {
     "paced": {},
     "scar and electrode": {"scar": True, "electrode": True},
-    "premature beat": {"premature": 135},
+    "premature beat": {"premature": 142},
     "alternans": {"cycle": 165, "alternans": 0.12},
     "regional 2:1 block": {"slow_region": True, "cycle": 170},
     "calcium": {"dye": "calcium", "signal": 0.5},

@@ -28,7 +28,11 @@ _NEW_BLAST_SEARCH = tuple(
         "signed_off",  # so the result needs signing again. The tab's tests check what is kept of it.
     )
 )
-MOVED = {"signed": _NEW_BLAST_SEARCH, "signed-real": _NEW_BLAST_SEARCH}
+_NEW_BEAT_FINDER = (
+    *("/beat_onsets", "/median_activation", "/median_duration", "/median_frequency"),  # A last beat counts,
+    "/settings/camera",  # and the camera is listed only where it is not the first.
+)
+MOVED = {"drawn-movie": _NEW_BEAT_FINDER, "signed": _NEW_BLAST_SEARCH, "signed-real": _NEW_BLAST_SEARCH}
 """For each case, the places in result.json whose automatic numbers have rightly changed."""
 
 

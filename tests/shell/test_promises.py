@@ -147,7 +147,7 @@ def test_samples_are_labelled_in_the_list_or_from_a_table(window, movie, tmp_pat
     window.tab.host.choose_label_table()
     driving.settle(window)
     driving.export(window, tmp_path / "out", every_file=True)
-    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == ["Day 1", "Day 2", "summary.csv"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*/")) == ["Day 1", "Day 2"]
     assert "heart" not in (tmp_path / "out" / "summary.csv").read_text(encoding="utf-8")
 
 

@@ -39,7 +39,8 @@ def test_a_folder_opens_as_several_files_that_are_chosen_closed_and_exported(win
     assert len(window.tab.analyser.data) == 110
     driving.key(window, Qt.Key.Key_W, driving.CONTROL)
     driving.export(window, tmp_path / "out", every_file=True)
-    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == ["100", "120", "summary.csv"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*/")) == ["100", "120"]
+    assert (tmp_path / "out" / "summary.csv").exists()
 
 
 def test_a_typed_value_applies_and_resets(window, movie):
@@ -63,7 +64,7 @@ def test_an_export_straight_after_an_edit_has_that_edit(window, movie, tmp_path)
     driving.export(window, tmp_path / "out")
     result = json.loads((tmp_path / "out" / "result.json").read_bytes())
     assert result["settings"]["bias"] == 0.9
-    assert 100 * result["tissue_ratio"] == pytest.approx(window.tab.workbench.answer.summary.metrics[0].value)
+    assert result["median_duration"] == pytest.approx(window.tab.workbench.answer.summary.metrics[0].value)
 
 
 def test_dropping_and_closing_while_jobs_run(window, movies):
@@ -73,7 +74,7 @@ def test_dropping_and_closing_while_jobs_run(window, movies):
     window.tab.host.set_settings(replace(window.tab.host.settings, method="published"))
     window.tab.host.close_source(window.tab.host.study.current)
     driving.settle(window)
-    assert window.tab.analyser.result.movie.path == window.tab.host.study.source.path
+    assert window.tab.analyser.result.recording.path == window.tab.host.study.source.path
 
 
 def test_cancelling_leaves_no_stale_result_and_can_be_retried(window, movie):

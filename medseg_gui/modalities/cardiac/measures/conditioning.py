@@ -117,7 +117,9 @@ def baseline(traces: Array, degree: int) -> Array:
     for _ in range(3):
         ordered = np.sort(residual, axis=1)
         low, high = ordered[:, ordered.shape[1] // 20], ordered[:, -1 - ordered.shape[1] // 50]
-        weights = (residual <= (low + 0.2 * (high - low))[:, None]) + np.float32(1e-3)
+        # Rest reaches as far up as its own scatter suggests, so that a beat's long tail stays out of it.
+        band = (4 * (ordered[:, ordered.shape[1] // 5] - low)).clip(0.03 * (high - low), 0.2 * (high - low))
+        weights = (residual <= (low + band)[:, None]) + np.float32(1e-3)
         normal = (weights @ products).reshape(-1, terms, terms)
         coefficients = np.linalg.solve(normal, ((weights * sparse) @ sparse_basis)[..., None])[..., 0]
         residual = sparse - coefficients @ sparse_basis.T

@@ -8,7 +8,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.stages import stage
 from medseg_gui.modalities.cardiac.automatic import outlines
 from medseg_gui.modalities.cardiac.automatic.activity import sample_times
-from medseg_gui.modalities.cardiac.automatic.pipeline import sensor_of
+from medseg_gui.modalities.cardiac.automatic.pipeline import scene_of, sensor_of
 from medseg_gui.modalities.cardiac.motion import tracking
 from medseg_gui.modalities.cardiac.motion.field import MotionField, between
 from medseg_gui.modalities.cardiac.motion.steadied import Contraction, reduced
@@ -18,7 +18,7 @@ _TRACKED_SIDE = 128  # Pixels. Larger frames are binned for tracking.
 _HELD_VALUES = 50_000_000  # Larger movies are binned for the maps.
 _LONGEST_BLOCK = 8  # Frames that are averaged into one picture for tracking.
 _TRIAL_PICTURES = 20
-_LEAST_PERSISTENCE = 0.3
+_LEAST_PERSISTENCE = 0.5  # Simulated contractions gave 0.7 or more, and waves without texture 0.3 or less.
 # Each is a percentile of the textured pixels, how many times alignment lessens the variance there, and how
 # many pixels they travel. A wave alone can seem to move an edge, but it does not steady the texture.
 _SIGNS_OF_MOTION = (50, 1.5, 0.12), (90, 2.0, 0.25)
@@ -40,9 +40,10 @@ def texture_moves(movie: Movie, progress: Progress) -> bool:
     block = _block_length(movie, progress)
     pictures = _pictures(movie, block * sample_times(len(movie) // block, _TRIAL_PICTURES), block, progress)
     tracked = tracking.track(pictures, progress)
-    telling = _textured_interior(tracked.rest)
-    print("  PERS",tracking.persistence(pictures, tracked.rest, telling))
-    if not telling.any() or tracking.persistence(pictures, tracked.rest, telling) < _LEAST_PERSISTENCE:
+    territory = binned(scene_of(movie, progress).territory.astype(np.float32), _tracking_binning(movie)) > 0.5
+    telling = _textured_interior(tracked.rest, territory)
+
+    if not telling.any() or tracking.persistence(pictures, tracked, telling) < _LEAST_PERSISTENCE:
         return False
     field = MotionField(tracked.knots, tracked.rest.shape)
     travel = np.hypot(*_largest(field, np.arange(len(pictures)), tracked.rest.shape, 1))[telling]
@@ -101,9 +102,9 @@ def _pictures(movie: Movie, starts: Array, block: int, progress: Progress) -> Ar
     return np.stack([binned(sensor.repaired(mean), binning) for mean in means])
 
 
-def _textured_interior(rest: Array) -> Array:
-    """The steeper half of the bright pixels that lie away from any outline."""
-    inside = outlines.grow(rest > np.percentile(rest, 90) / 2, -3)
+def _textured_interior(rest: Array, territory: Array) -> Array:
+    """The steeper half of the bright, changing pixels that lie away from any outline."""
+    inside = outlines.grow(rest > np.percentile(rest, 90) / 2, -3) & outlines.grow(territory, -4)
     steepness = np.abs(cv2.Laplacian(np.log(rest), -1, ksize=3))
     telling: Array = inside & (steepness >= np.median(steepness[inside])) if inside.any() else inside
     return telling

@@ -75,10 +75,10 @@ def track(pictures: Array, progress: Progress) -> Tracked:
     return Tracked(knots - knots[typical], np.exp(reference), before, variance, unexplained)
 
 
-def persistence(pictures: Array, rest: Array, where: Array) -> float:
-    """How much of the detail at rest stays in the plain mean. Texture does, and a passing wave's front not."""
-    own, lasting = (_detail(each)[where] for each in (np.log(rest), _logs(pictures).mean(axis=0)))
-    return float(own @ lasting / (own @ own + 1e-20))
+def persistence(pictures: Array, tracked: Tracked, where: Array) -> float:
+    """The share of the detail that stays in the plain mean. Texture does, and a wave's front does not."""
+    own, lasting = (_detail(each)[where] for each in (np.log(tracked.rest), _logs(pictures).mean(axis=0)))
+    return float(own @ lasting / max(own @ own, tracked.before[where].sum() / 2, 1e-20))
 
 
 def noise_in_detail(pictures: Array, noise: Array) -> Array:

@@ -9,14 +9,11 @@ from medseg_gui.core.agreement import agreement_figure
 from medseg_gui.core.figure import Line, Picture, Points, picture_figure
 from medseg_gui.core.regions import outline
 from medseg_gui.core.report import Block, Heading, Table
-from medseg_gui.core.settings import settings_of
 from medseg_gui.modalities.cardiac.measures.waves import BeatMaps, Waves
 from medseg_gui.modalities.cardiac.published.comparison import comparison_blocks
 from medseg_gui.modalities.cardiac.report import figures, overlays, tables, wave
 from medseg_gui.modalities.cardiac.report.maps import TissueMap, on_tissue
-from medseg_gui.modalities.cardiac.report.summary import automatic_values, direction
 from medseg_gui.modalities.cardiac.result import MaskTraces, Result
-from medseg_gui.modalities.cardiac.settings import Settings
 
 _SNAPSHOTS = 5
 
@@ -43,7 +40,6 @@ def pages(
         yield from beat_blocks(result, waves, waves.beats, beats)
     yield Heading("Tissue")
     yield from _mask_figures(result, traces)
-    yield _automatic_table(result)
     if result.comparison:
         yield Heading("Comparison of the published methods")
         yield from comparison_blocks(result.movie, result.comparison)
@@ -126,17 +122,3 @@ def _mask_figures(result: Result, traces: MaskTraces) -> Iterator[Block]:
         yield travel
     if np.ptp(traces.area):
         yield figures.area_figure(result, traces, "Tissue area")
-
-
-def _automatic_table(result: Result) -> Table:
-    found, settings = automatic_values(result), result.settings
-    rows = [
-        [each.label, each.describe(found[each.name])]
-        for each in settings_of(Settings)
-        if each.name in found and getattr(settings, each.name) is None
-    ]
-    if settings.motion == "auto":
-        rows.append(["Tissue", "Moving" if result.is_moving else "Still"])
-    if settings.sign == "auto" and result.waves and result.waves.beats:
-        rows.append(["Signal", f"Points {direction(result.waves)}"])
-    return Table("What the automatic settings came to", ["Setting", "Value"], rows)

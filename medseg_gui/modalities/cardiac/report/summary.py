@@ -19,10 +19,10 @@ _MOST_LISTED = 6
 def summarise(result: Result) -> Summary:
     maps = maps_of(result)
     agreement = result.reference.agreement.metrics() if result.reference else ()
-    return Summary(list(_metrics(result, maps)), agreement, list(_notices(result)), automatic_values(result))
+    return Summary(list(_metrics(result, maps)), agreement, list(_notices(result)), _automatic_values(result))
 
 
-def automatic_values(result: Result) -> dict[str, float]:
+def _automatic_values(result: Result) -> dict[str, float]:
     recording, segmenter = result.recording, result.masks.segmenter
     values = {"window": segmenter.window, "fps": recording.fps, "pixel_size": recording.pixel_size}
     if segmenter.discounts:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import Figure
+from medseg_gui.modalities.cardiac.measures.waves import Waves
 from medseg_gui.modalities.cardiac.report import figures, tables
 from medseg_gui.modalities.cardiac.result import Result
 from medseg_gui.modalities.cardiac.ui.chooser import Chooser
@@ -13,6 +14,13 @@ from medseg_gui.widgets.parts import column
 from medseg_gui.widgets.plots.figure_view import FigureView
 
 _HEIGHT = 158
+
+
+def _middle_of(waves: Waves) -> tuple[int, int]:
+    """The pixel with a signal that is nearest to the middle of them all."""
+    places = np.argwhere(waves.signals.places)[waves.usable] * waves.binning
+    row, column = places[np.abs(places - places.mean(axis=0)).sum(axis=1).argmin()].tolist()
+    return row, column
 
 
 class TraceStrip(QWidget):
@@ -39,6 +47,7 @@ class TraceStrip(QWidget):
         kinds: dict[str, str] = {}
         if result and result.waves and result.waves.usable.any():
             self._lines = figures.signal_lines(result, result.waves)
+            self._pointed = self._pointed or _middle_of(result.waves)
             kinds |= {"signal": "Upright traces", "normalised": "Traces from 0 to 1"}
         if result and result.contraction:
             kinds["displacement"] = "Mean displacement"

@@ -54,7 +54,12 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
         self._is_new = False
         self.player, self.beats, self.methods = Player(host), BlocksView(), BlocksView()
         self.conditions = ConditionsPage(host)
-        self.side = self.player.regions.side
+        self.viewer, self.regions, self.timeline = (
+            self.player.viewer,
+            self.player.regions,
+            self.player.timeline,
+        )
+        self.side = self.regions.side
         self.calibrate = button("Use this rate and scale for all files", lambda: give_to_all(host))
         self.calibrate.setToolTip(
             tooltip("Gives every open file the frame rate and pixel size that you set here.")
@@ -65,7 +70,7 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
         for page in (self.player, self.beats, self.conditions, self.methods):
             self._stack.addWidget(page)
         self.setLayout(column(self.pages, self._stack))
-        self.setFocusProxy(self.player.viewer)
+        self.setFocusProxy(self.viewer)
         self.turn_to("movie")
         self.pages.currentChanged.connect(self._turn_page)
 
@@ -78,8 +83,8 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
 
     def show_data(self, data: Recording | None) -> None:
         self._recording, self._result, self._channel, self._is_new = data, None, 0, True
-        self.player.viewer.editor.stop_drawing()
-        self.player.timeline.step(-self.player.timeline.frame)
+        self.viewer.editor.stop_drawing()
+        self.timeline.step(-self.timeline.frame)
         self.player.show_movie(None)
         self.beats.show_blocks([])
         self.methods.show_blocks([])
@@ -97,7 +102,7 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
         if (channel := min(settings.chosen_channel, len(self._recording.channels))) != self._channel:
             self._channel = channel
             self.player.show_movie(Movie(self._recording.channel(channel)))
-        self.player.regions.show_regions(annotations.regions)
+        self.regions.show_regions(annotations.regions)
         self.controls.setVisible(others_differ(self.host))
         self._fill_page()
 
@@ -110,18 +115,16 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
             self._is_new = False
             if not (self._is_page_chosen or result.reference):
                 self._turn_by_itself("wave")
-            if self.page == "wave" and self.player.timeline.frame == 0:  # At rest there is nothing to see.
-                self.player.timeline.go_to(result.start + round(np.nanmedian(beats.series.activations[0])))
+            if self.page == "wave" and self.timeline.frame == 0:  # At rest there is nothing to see.
+                self.timeline.go_to(result.start + round(np.nanmedian(beats.series.activations[0])))
         if self.page == "beats":
             self._show_beats()
 
     def on_screen(self) -> int:
-        return self.player.timeline.frame
+        return self.timeline.frame
 
     def keys(self) -> Keys:
-        return (
-            {**self.player.timeline.keys(), **self.player.regions.keys()} if self.player.isVisible() else {}
-        )
+        return {**self.timeline.keys(), **self.regions.keys()} if self.player.isVisible() else {}
 
     def _turn_by_itself(self, page: str) -> None:
         self.turn_to(page)
