@@ -28,9 +28,9 @@ SEEDS = range(100, 106)  # None was used while the method was developed.
 OPTIMAP = """
 import sys, time, numpy, optimap
 frames = numpy.load(sys.argv[1])
-optimap.motion_compensate(frames[:8], ref_frame=0, contrast_kernel=5)  # Compiles it.
+optimap.motion_compensate(frames[:8])  # Compiles it.
 start = time.perf_counter()
-steady = optimap.motion_compensate(frames, 5, 25, presmooth_spatial=1, presmooth_temporal=1)
+steady = optimap.motion_compensate(frames, ref_frame=25)  # The last frames at rest.
 seconds = time.perf_counter() - start
 numpy.save(sys.argv[1], steady)
 print(seconds)
@@ -183,7 +183,7 @@ def _spread(errors):
 
 
 def _against_optimap(folder):
-    """Its OpenCV clashes with ours, so it runs in the Python that OPTIMAP_PYTHON names."""
+    """Its OpenCV and Qt clash with ours, so it runs in the Python that OPTIMAP_PYTHON names."""
     heart = SimulatedHeart(100, texture=_textures()[0], contraction=3)
     frames, (durations, _) = heart.movie(), simulated_hearts.truth(heart)
 

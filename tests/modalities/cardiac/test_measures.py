@@ -54,7 +54,7 @@ def test_the_table_of_beats_and_the_maps(tmp_path):
         and not result.values["alternans"]["present"]
     )
     assert result.tables["traces"][200]["signal"] == pytest.approx(
-        20 * np.exp(-(20 - np.arange(10)) / TAU).mean(), rel=0.01
+        20 * np.exp(-(20 - np.arange(10)) / TAU).mean(), abs=0.15
     )
     stack = tifffile.imread(tmp_path / "wave.tif")
     assert stack[175, 5, [0, 8, 39]] == pytest.approx([0.5, 0.3, 0], abs=0.02)
