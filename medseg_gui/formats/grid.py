@@ -1,20 +1,20 @@
 """Delimited text and spreadsheets as a grid of text cells, with nothing yet decided about their meaning."""
 
 import csv
-import datetime
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError, reading
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats import sniff
+from medseg_gui.formats.cells import PADDING, Cells
 from medseg_gui.formats.numbers import parse_number
 from medseg_gui.formats.text import decode
 
@@ -25,78 +25,93 @@ MAX_CELLS = 100_000_000
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 
 _SPREADSHEET = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_BLOCK_CELLS = 40_000
+_BLOCK_ROWS = 512
+_PIECE = 2**18  # Characters split at a time.
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
-class Grid:
-    """Rows of text, padded to one width. Each block of a column is kept as one string, to save memory."""
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """Some rows. One byte follows each cell."""
 
-    def __init__(
-        self, rows: Iterable[Sequence[str]], path: Path, sheet: str = "", separator: str = ""
-    ) -> None:
-        self.sheet, self.separator = sheet, separator
+    content: bytes
+    ends: Array
+    """(rows, columns): the place of that byte."""
+
+
+class Grid:
+    """Rows of text, padded to one width, and kept as one run of bytes to save time and memory."""
+
+    def __init__(self, blocks: Iterable[_Block], path: Path, separator: str = "") -> None:
+        self.separator = separator
+        self.sheet, self.hidden, self.hidden_rows = "", False, 0
         self.height = self.width = 0
-        self._blocks: list[list[str]] = []
-        self._opened: tuple[int, list[list[str]]] = (-1, [])
-        starts, filled, rows = [0], [], iter(rows)
-        while block := list(islice(rows, max(64, _BLOCK_CELLS // self.width) if self.width else 64)):
-            self.height, self.width = self.height + len(block), max(self.width, *map(len, block))
+        kept = []
+        for block in blocks:
+            self.height, self.width = self.height + len(block.ends), max(self.width, block.ends.shape[1])
             if self.width > MAX_COLUMNS or self.height * self.width > MAX_CELLS:
                 raise UserError(
                     f"this table has over {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. Save a part of it.",
                     path,
                 )
-            self._blocks.append(["\0".join(cells) for cells in zip_longest(*block, fillvalue="")])
-            starts.append(self.height)
-            filled += [len(row) - row.count("") for row in block]
-        self._starts = np.array(starts)
-        self.filled: Array = np.array(filled, np.int32)
+            kept.append(block)
+        self._content = np.frombuffer(
+            b"".join([*(block.content for block in kept), bytes(PADDING)]), np.uint8
+        )
+        self._starts = np.empty((self.width + 1, self.height), np.uint32)
+        self.filled: Array = np.empty(self.height, np.int32)
         """How many cells of each row hold something."""
-        self.nbytes = sum(map(len, chain.from_iterable(self._blocks)))
+        top = offset = 0
+        for block in kept:
+            height, width = block.ends.shape
+            starts = self._starts[:, top : top + height]
+            starts[0] = offset + np.r_[0, block.ends[:-1, -1] + 1]
+            starts[1 : width + 1] = block.ends.T + (offset + 1)
+            starts[width + 1 :] = starts[width]
+            self.filled[top : top + height] = (np.diff(starts, axis=0) > 1).sum(axis=0)
+            top, offset = top + height, offset + len(block.content)
+        self.nbytes = self._content.nbytes + self._starts.nbytes
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[str]], path: Path) -> "Grid":
+        return cls(_blocks_of(rows), path)
 
     def row(self, index: int) -> list[str]:
-        """Stripped of spaces. Neighbouring rows come quickly."""
-        number = int(np.searchsorted(self._starts, index, "right")) - 1
-        opened, columns = self._opened
-        if opened != number:
-            columns = [self._cells(number, column) for column in range(self.width)]
-            self._opened = number, columns
-        offset = int(index - self._starts[number])
-        return [cells[offset].strip() for cells in columns]
+        """Stripped of spaces."""
+        first, *others = self._starts[:, index].tolist()
+        line, ends = self._content[first : others[-1]].tobytes(), [place - first for place in others]
+        return [
+            line[start : max(start, end - 1)].decode().strip()
+            for start, end in zip([0, *ends], ends, strict=False)
+        ]
+
+    def cells(self, index: int, rows: Array | None = None) -> Cells:
+        """All of a column's cells, or those in the ascending `rows`. They may end in spaces."""
+        wanted: Array | slice = slice(None) if rows is None else rows
+        if rows is not None and len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+            wanted = slice(rows[0], rows[-1] + 1)
+        starts = self._starts[index, wanted].astype(np.intp)
+        return Cells(self._content, starts, np.maximum(self._starts[index + 1, wanted] - starts - 1, 0))
 
     def column(self, index: int, rows: Array | None = None) -> list[str]:
-        """All of a column's cells, or those in the ascending `rows`. They may end in spaces."""
-        rows = np.arange(self.height) if rows is None else rows
-        bounds = np.searchsorted(rows, self._starts)
-        found: list[str] = []
-        for number in np.flatnonzero(np.diff(bounds)).tolist():
-            cells, wanted = self._cells(number, index), rows[bounds[number] : bounds[number + 1]]
-            if len(wanted) < len(cells):
-                cells = [cells[offset] for offset in (wanted - self._starts[number]).tolist()]
-            found += cells
-        return found
-
-    def _cells(self, number: int, column: int) -> list[str]:
-        block = self._blocks[number]
-        if column < len(block):
-            return block[column].split("\0")
-        return [""] * int(self._starts[number + 1] - self._starts[number])
+        return self.cells(index, rows).texts()
 
 
 def is_spreadsheet(path: Path) -> bool:
     return sniff.head(path, 4) in _SPREADSHEET
 
 
-def read_grids(path: Path, progress: Progress, separator: str | None = None) -> list[Grid]:
-    """One grid for a text file, or one for each sheet that holds anything. Never an empty list."""
+def read_grids(
+    path: Path, progress: Progress, separator: str | None = None, encoding: str | None = None
+) -> list[Grid]:
+    """One grid for a text file, or one for each sheet that holds anything, the hidden last. Never none."""
     if path.is_dir():
         raise UserError("this folder holds no table. Open a CSV, text or Excel file.", path)
     spreadsheet = is_spreadsheet(path)
     limit = MAX_SPREADSHEET_BYTES if spreadsheet else MAX_BYTES
     if path.stat().st_size > limit:
         raise UserError(f"this file is over the limit of {limit // 2**20:,} MB. Save a part of it.", path)
-    grids = _read_sheets(path, progress) if spreadsheet else [_read_text(path, progress, separator)]
+    grids = _read_sheets(path, progress) if spreadsheet else [_read_text(path, progress, separator, encoding)]
     if not (grids := [grid for grid in grids if grid.filled.any()]):
         raise UserError("every cell is empty. Export the table again.", path)
     return grids
@@ -141,58 +156,101 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator or "\x1f", skipinitialspace=True)
 
 
-def _read_text(path: Path, progress: Progress, separator: str | None) -> Grid:
-    content = path.read_bytes()
-    text = decode(content, path).removeprefix("\ufeff").rstrip("\0\x1a")
-    del content
+def _read_text(path: Path, progress: Progress, separator: str | None, encoding: str | None) -> Grid:
+    text = decode(path.read_bytes(), path, encoding).removeprefix("\ufeff").rstrip("\0\x1a")
     if "\0" in text or len(_CONTROL.findall(text[:4096])) > 8:
         raise UserError("this is a binary file, not a table. Save it as CSV or XLSX.", path)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE):
         text, separator = text[declared.end() :], declared[1] if separator is None else separator
     try:
         if separator is None:
-            separator = find_separator(list(islice(_lines(text[: 2**18], Progress()), 300)))
-        return Grid(_split(_lines(text, progress), separator), path, separator=separator)
+            separator = find_separator(_lines(next(_pieces(text, Progress()), "\n"))[:300])
+        return Grid(_text_blocks(_pieces(text, progress), separator), path, separator)
     except csv.Error as error:
         raise UserError(
             'a cell has over 131,072 characters. Look for a quote (") that is never closed.', path
         ) from error
 
 
-def _lines(text: str, progress: Progress) -> Iterator[str]:
+def _pieces(text: str, progress: Progress) -> Iterator[str]:
+    """Whole lines, each ending in a line feed."""
     start, end_of_line = 0, re.compile(r"\r*\n|\r")
     while start < len(text):
         progress.update(start / len(text), "Reading")
-        end = end_of_line.search(text, start + 2**18)
+        end = end_of_line.search(text, start + _PIECE)
         stop = end.end() if end else len(text)
         piece = text[start:stop]
         if "\r" in piece:
             piece = piece.replace("\r\n", "\n").replace("\r", "\n")
-        yield from [line + "\n" for line in piece.removesuffix("\n").split("\n")]
+        yield piece if piece.endswith("\n") else piece + "\n"
         start = stop
 
 
+def _lines(piece: str) -> list[str]:
+    return [line + "\n" for line in piece[:-1].split("\n")]
+
+
+def _text_blocks(pieces: Iterator[str], separator: str) -> Iterator[_Block]:
+    lines: deque[str] = deque()
+
+    def next_line() -> str | None:
+        if not lines and (piece := next(pieces, None)):  # A quoted cell runs on into the next piece.
+            lines.extend(_lines(piece))
+        return lines.popleft() if lines else None
+
+    def rows() -> Iterator[list[str]]:
+        for row in _split(iter(next_line, None), separator):
+            yield row
+            if not lines:
+                return
+
+    for piece in pieces:
+        if block := _even_block(piece, separator):
+            yield block
+        else:
+            lines.extend(_lines(piece))
+            yield from _blocks_of(rows())
+
+
+def _even_block(piece: str, separator: str) -> _Block | None:
+    """Most of a large file is even rows of simple cells. This splits them as `_split` would, far faster."""
+    if separator not in ("\t", ";", ",", "|"):
+        return None
+    content = piece.encode()
+    letters = np.frombuffer(content, np.uint8)
+    is_line_end = letters == ord("\n")
+    ends = np.flatnonzero(is_line_end | (letters == ord(separator)))
+    height, starts = np.count_nonzero(is_line_end), np.r_[0, ends[:-1] + 1]
+    width = len(ends) // height
+    if len(ends) % height or not is_line_end[ends[width - 1 :: width]].all():
+        return None
+    padded_with_commas = separator != "," and (letters[ends[width - 1 :: width] - 1] == ord(",")).any()
+    if padded_with_commas or (" " in piece and (letters[starts] == ord(" ")).any()):
+        return None
+    if '"' in piece:
+        quoted = (letters[starts] == ord('"')) & (letters[ends - 1] == ord('"')) & (ends - starts > 1)
+        if 2 * np.count_nonzero(quoted) != piece.count('"'):
+            return None
+        content, ends = content.replace(b'"', b""), ends - 2 * np.cumsum(quoted)
+    return _Block(content, ends.astype(np.uint32).reshape(height, width))
+
+
+def _blocks_of(rows: Iterable[Sequence[str]]) -> Iterator[_Block]:
+    rows = iter(rows)
+    while some := list(islice(rows, _BLOCK_ROWS)):
+        width = max(1, *map(len, some))
+        content = "".join("\0".join(row) + "\0" * (width - max(len(row), 1) + 1) for row in some).encode()
+        ends = np.flatnonzero(np.frombuffer(content, np.uint8) == 0)
+        yield _Block(content, ends.astype(np.uint32).reshape(len(some), width))
+
+
 def _read_sheets(path: Path, progress: Progress) -> list[Grid]:
-    def rows(cells: Iterable[Sequence[object]]) -> Iterator[list[str]]:
-        for row in cells:
-            progress.check()
-            yield [_cell_text(cell) for cell in row]
+    from medseg_gui.formats.spreadsheet import read_sheets  # Text files need none of its libraries.
 
     grids = []
-    with reading(path, "spreadsheet"), path.open("rb") as stream:
-        book = CalamineWorkbook.from_filelike(stream)
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        for name in progress.each(names, "Reading"):
-            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height:
-                grids.append(Grid(rows(sheet.iter_rows()), path, sheet=name))
-    return grids
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        text = f"{cell:.15g}"
-        # With a fourth decimal, 1.234 cannot be taken for a thousand and more.
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text
-    if isinstance(cell, datetime.datetime):
-        return cell.isoformat(" ")
-    return str(cell).replace("\0", "").strip()
+    with reading(path, "spreadsheet"):
+        for sheet in read_sheets(path, progress):
+            grid = Grid.of(sheet.rows, path)
+            grid.sheet, grid.hidden, grid.hidden_rows = sheet.name, sheet.hidden, sheet.hidden_rows
+            grids.append(grid)
+    return sorted(grids, key=lambda grid: grid.hidden)

@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.formats.grid import Grid
-from medseg_gui.formats.numbers import decimal_mark, is_missing, parse_number, parse_numbers
+from medseg_gui.formats.numbers import decimal_mark, is_missing, parse_cells, parse_number, parse_numbers
 
 _EMPTY, _MARK, _VALUE, _TEXT = range(4)
 _TOP_ROWS = 400
 _JUDGED_COLUMNS = 80
-_FOOT_ROWS = 12
+_FOOT_ROWS = 24
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/.:]\d{1,2}[-/.:]\d|:\d\d|[- ][A-Za-z]{3,9}[- ]\d\d)")
+_LEGEND = re.compile(r"[^\s=]{1,6} ?= ?[^\W\d].*")  # As in "1 = Male".
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev|min|max)\s*:?", re.IGNORECASE
 )
@@ -63,9 +65,12 @@ def find_layout(grid: Grid, header_row: int | None = None, keep_foot: bool = Fal
         if first == header + 2:
             units = (unit.strip("[]()").removeprefix("-") for unit in top[header + 1])
             cells = [f"{name} ({unit})" if unit else name for name, unit in zip(cells, units, strict=True)]
+    titles = first if header is None else header
+    if header and used[header - 1] == used[header] - 1:
+        joined = _under_groups(cells, grid.row(used[header - 1]), (body != _EMPTY).any(0))
+        cells, titles = joined or cells, titles - bool(joined)
     names, renamed = _names(cells)
     decimal = decimal_mark(cell for row in top[first:][:100] for cell in row[:_JUDGED_COLUMNS])
-    titles = first if header is None else header
     return Layout(None if header is None else int(used[header]), names, rows, titles, foot, decimal, renamed)
 
 
@@ -73,7 +78,7 @@ def number_matrix(grid: Grid, layout: Layout) -> Array:
     """The data as (rows, columns of the grid), with NaN for whatever is not a number."""
     matrix = np.empty((len(layout.rows), grid.width))
     for index in range(grid.width):
-        matrix[:, index] = parse_numbers(grid.column(index, layout.rows), layout.decimal or ".").values
+        matrix[:, index] = parse_cells(grid.cells(index, layout.rows), layout.decimal or ".").values
     return matrix
 
 
@@ -132,6 +137,26 @@ def _find_header(top: list[list[str]], kinds: Array, body: Array, typed: Array) 
     return None, int(np.argmax(data))
 
 
+def _under_groups(names: list[str], above: list[str], in_use: Array) -> list[str] | None:
+    """Names such as SBP, HR, SBP, HR, joined with the row above if that tells them apart."""
+
+    def unclear(cells: Sequence[str]) -> int:
+        given = [cell for cell, used in zip(cells, in_use, strict=False) if used]
+        return len(given) - len(set(given) - {""})
+
+    joined, group = [], ""
+    for name, upper in zip(names, above, strict=True):
+        group = upper or group
+        joined.append(f"{group} {name}".strip() if name and name != group else upper or name)
+        if not name or name == upper:
+            group = ""
+    is_title = len(set(above) - {""}) < 2 or any(c.endswith(":") or _kind(c) == _VALUE for c in above)
+    repeated = len(set(names) - {""}) < sum(map(bool, names))
+    merged = any(upper and upper == following for upper, following in pairwise(above))
+    completed = bool(unclear(names)) and not unclear(joined) and (repeated or not names[0])
+    return joined if (merged or completed) and not is_title else None
+
+
 def _is_scale(row: Sequence[str]) -> bool:
     """Whether a row ends in numbers that rise evenly, as years or wavelengths do when they are names."""
     cells = [cell for cell in row if cell]
@@ -155,6 +180,7 @@ def _foot_rows(grid: Grid, rows: Array, typed: Array) -> int:
         after = grid.filled[last[gap + 1 :]]
         if after.max() <= 0.6 * typical and np.mean(np.diff(rows) > 1) < 0.3:
             count = len(after)
+    count = max(count, _legend_rows(grid, last[1:], typical))
     for index in last[:0:-1][count:]:
         row = grid.row(index)
         place, first = next(((place, cell) for place, cell in enumerate(row) if cell), (0, ""))
@@ -168,14 +194,26 @@ def _foot_rows(grid: Grid, rows: Array, typed: Array) -> int:
     return count
 
 
+def _legend_rows(grid: Grid, last: Array, typical: float) -> int:
+    """A key to the codes, typed under their columns: last rows that hold words only, and some "1 = Male"."""
+    count = keys = 0
+    for index in last[::-1]:
+        cells = [cell for cell in grid.row(index) if cell]
+        explained = sum(bool(_LEGEND.fullmatch(cell)) for cell in cells)
+        if any(_kind(cell) != _TEXT for cell in cells) or len(cells) >= typical:
+            break
+        count, keys = count + 1, keys + explained
+    return count if keys > 1 else 0
+
+
 def _without_repeats(grid: Grid, rows: Array, header: int) -> Array:
     """Files that were joined end to end have their header again further down."""
     cells = grid.row(header)
     place = next((place for place, cell in enumerate(cells) if cell), 0)
-    column = grid.column(place, rows)
-    if cells[place] not in column:
-        return rows
-    again = [i for i, cell in enumerate(column) if cell == cells[place] and grid.row(rows[i]) == cells]
+    column, name = grid.cells(place, rows), cells[place].encode() or b" "
+    alike = np.flatnonzero((column.lengths == len(name)) & (column.content[column.starts] == name[0]))
+    texts = zip(alike.tolist(), column.take(alike).texts(), strict=True)
+    again = [i for i, cell in texts if cell == cells[place] and grid.row(rows[i]) == cells]
     return np.delete(rows, again)
 
 

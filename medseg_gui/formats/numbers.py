@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.formats.cells import Cells
 
 MISSING = frozenset(
     ("", "NA", "N/A", "n/a", "n.a.", "NaN", "nan", "NULL", "null", "?", ".", "-", "--", "–", "—", "#N/A")
@@ -15,6 +16,7 @@ MISSING = frozenset(
 """Marks for a missing value in any column."""
 
 _MISSING_NUMBER = {mark.lower() for mark in MISSING} | {"none", "missing", "unknown", "nd", "n.d."}
+_MISSING_NUMBER |= {"unk", "nask", "ni", "asku", "navu", "nav", "msk", "nat"}  # HL7's, as in REDCap; pandas'.
 _AS_NAN = dict.fromkeys(MISSING, "nan")
 _GROUPING = " '’\u00a0\u202f\u2009"
 _NUMBER = re.compile(
@@ -92,6 +94,16 @@ def parse_numbers(cells: Sequence[str], decimal: str = ".") -> Numbers:
             }
             parts = np.array([known[cell] for cell in chunk]).T
             numbers.values[place], numbers.limit[place], numbers.unreadable[place] = parts
+    return numbers
+
+
+def parse_cells(cells: Cells, decimal: str = ".") -> Numbers:
+    """The same for a column of a grid, several times faster."""
+    numbers = Numbers(cells.plain_numbers(decimal), np.zeros(len(cells), np.int8), np.zeros(len(cells), bool))
+    others = np.flatnonzero(np.isnan(numbers.values) & (cells.lengths > 0))
+    parsed = parse_numbers(cells.take(others).texts(), decimal)
+    numbers.values[others], numbers.limit[others] = parsed.values, parsed.limit
+    numbers.unreadable[others] = parsed.unreadable
     return numbers
 
 

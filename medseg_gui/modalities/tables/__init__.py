@@ -4,12 +4,18 @@ from pathlib import Path
 
 from medseg_gui.core.contract import Fit, Modality
 from medseg_gui.formats import sniff
+from medseg_gui.modalities.tables.readers import catalogues_of, package_of
 from medseg_gui.modalities.tables.settings import Annotations, Settings
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".xlsx", ".xlsm", ".xls", ".ods")
+_PACKAGE_SUFFIXES = (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt")
 
 
 def recognise(path: Path) -> Fit:
+    if package_of(path):
+        return Fit.LIKELY
+    if path.suffix.lower() in _PACKAGE_SUFFIXES and path.is_file():
+        return Fit.NAME_ONLY
     kind, start, named = sniff.kind_of(path), sniff.head(path), path.suffix.lower() in _SUFFIXES
     if kind == "zip" and any(name.startswith("xl/workbook") for name in sniff.names_in(path)):
         return Fit.LIKELY
@@ -31,9 +37,10 @@ MODALITY = Modality(
     title="Tables",
     package=__name__,
     purpose="See the strongest patterns in a table, best first, each as a chart and a sentence.",
-    opens="CSV, TSV, text, XLSX and XLS files, and cells pasted from a spreadsheet",
-    patterns=" ".join(f"*{suffix}" for suffix in _SUFFIXES),
+    opens="CSV, TSV, text, Excel, SPSS, Stata and SAS files, and cells pasted from a spreadsheet",
+    patterns=" ".join(f"*{suffix}" for suffix in _SUFFIXES + _PACKAGE_SUFFIXES),
     recognise=recognise,
     settings=Settings,
     annotations=Annotations,
+    companions=catalogues_of,
 )

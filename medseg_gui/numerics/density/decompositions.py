@@ -49,7 +49,7 @@ def marginal(points: Array, index: int) -> CepelModel:
     return max(plain, logged, key=lambda model: model.likelihood)
 
 
-def two_numbers(points: Array) -> list[Decomposition]:
+def two_numbers(points: Array, may_group: bool = True) -> list[Decomposition]:
     """Every decomposition that applies, the plainest account first."""
     first, second = marginal(points, 0), marginal(points, 1)
     independent = product([first, second])
@@ -59,7 +59,9 @@ def two_numbers(points: Array) -> list[Decomposition]:
         yield fit(points, first, independent, *logs)
         yield replace(fit(points[:, ::-1], turned, independent, *logs[::-1]), swapped=True)
 
-    found = [Decomposition("independent", 0, independent), *filter(None, [groups(points, independent)])]
+    found = [Decomposition("independent", 0, independent)]
+    if may_group and (grouped := groups(points, independent)):
+        found.append(grouped)
     found += [*both_ways(linear), eigenvector(points, independent)]
     # Over a narrow range a logarithm is as good as straight.
     positive = (points.min(axis=0) > 0) & (points.max(axis=0) > constants.LOG_LINE_RATIO * points.min(axis=0))

@@ -3,12 +3,12 @@ import json
 import numpy as np
 import pypdf
 import pytest
+from medseg_gui.modalities.tables.readers.sentinels import find_sentinels
 
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.tables import MODALITY
 from medseg_gui.modalities.tables.readers import dates, workbook
 from medseg_gui.modalities.tables.readers.identifiers import is_identifier
-from medseg_gui.modalities.tables.readers.sentinels import find_sentinels
 from medseg_gui.modalities.tables.settings import Settings
 from tests.modalities.tables.resaving import SAVINGS, cells_of
 

@@ -1,94 +1,93 @@
-"""How the rows hang together: by patient, in time, or not at all."""
+"""How the rows hang together: by patient, in time, or not at all. Only columns can tell, never the order."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.tables.automatic.scores import persistence, scores_of
-from medseg_gui.modalities.tables.readers.columns import Column
-from medseg_gui.modalities.tables.readers.identifiers import names_a_birth, names_a_person, names_a_time
+from medseg_gui.core.errors import UserError
+from medseg_gui.modalities.tables import headings
+from medseg_gui.modalities.tables.automatic import constants
+from medseg_gui.modalities.tables.automatic.follow_up import FollowUp
+from medseg_gui.modalities.tables.column import Column
+from medseg_gui.modalities.tables.settings import Dependence
+from medseg_gui.modalities.tables.sheet import Sheet
 
-SCREENED_ROWS = 4000
-_RUN = 20
+_ANIMALS = headings.vocabulary("dog rabbit pig monkey chick tier")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Design:
-    patient: Column | None
-    """An identifier whose values repeat."""
-    time: Column | None
-    rows: Array
-    """The rows to screen, by patient and then in time: all of them, or runs from all over the table."""
-    follows: Array
-    """Whether each of these, after the first, comes straight after the one before, in the same patient."""
-    one_each: Array | None
-    """One row of each patient."""
-    nbytes = 16 * SCREENED_ROWS
+    kind: Literal["independent", "repeated", "series"] = "independent"
+    column: Column | None = None
+    """The patients, or the times. A series without one runs in the file's order."""
+    follow_ups: tuple[FollowUp, ...] = ()
+
+    @property
+    def patient(self) -> Column | None:
+        return self.column if self.kind == "repeated" else None
+
+    @property
+    def time(self) -> Column | None:
+        return self.column if self.kind == "series" else None
+
+    def follow_up_in(self, *columns: Column) -> FollowUp | None:
+        return next((each for each in self.follow_ups if each.time in columns), None)
+
+    def moments(self, sheet: Sheet) -> Array:
+        """When each row of a series was."""
+        return self.time.values if self.time else sheet.file_rows + 1.0
 
 
-def find_design(columns: Sequence[Column]) -> Design:
-    count, random = len(columns[0].values), np.random.default_rng(0)
-    patient, time = _patient(columns), _time(columns)
-    places = np.arange(count)
-    if count > SCREENED_ROWS:
-        starts = np.linspace(0, count - _RUN, SCREENED_ROWS // _RUN).astype(int)
-        places = (starts[:, None] + np.arange(_RUN)).ravel()
-    orders = [np.arange(count)]
-    if time and not is_sorted(time.values):
-        orders.append(np.argsort(time.values, kind="stable"))
-    if patient:
-        orders = [order[np.argsort(patient.values[order], kind="stable")] for order in orders]
-    others = [column for column in columns if column.ranked and column is not time][:30]
-
-    def likeness(order: Array) -> float:
-        return sum(persistence(scores_of(column, order[places], 1)) for column in others)
-
-    rows = (max(orders, key=likeness) if len(orders) > 1 else orders[0])[places]
-    follows, one_each = np.diff(places) == 1, None
-    if patient:
-        follows &= np.diff(patient.values[rows]) == 0
-        shuffled = random.permutation(count)
-        firsts = np.unique(patient.values[shuffled], return_index=True)[1]
-        one_each = shuffled[random.permutation(firsts)[:SCREENED_ROWS]]
-    return Design(patient, time, rows, follows, one_each)
+def find_design(
+    sheet: Sheet, wanted: Dependence, name: str | None, follow_ups: tuple[FollowUp, ...]
+) -> Design:
+    if wanted == "independent":
+        return Design(follow_ups=follow_ups)
+    if name is not None:
+        column = sheet.require(name, "Told by column", private=wanted != "series")
+        is_time = wanted == "series" or (wanted == "auto" and column.kind in ("date", "time"))
+        return Design("series" if is_time else "repeated", column, follow_ups)
+    if wanted != "series" and (patient := _patient(sheet)):
+        return Design("repeated", patient, follow_ups)
+    if wanted == "repeated":
+        raise UserError("no column of patients was found. Name it in “Told by column”.", sheet.path)
+    time = _time([column for column in sheet.columns if all(column is not each.time for each in follow_ups)])
+    return Design("series" if time or wanted == "series" else "independent", time, follow_ups)
 
 
-def is_sorted(values: Array) -> bool:
-    steps = np.diff(values[np.isfinite(values)])
-    return bool((steps >= 0).all() or (steps <= 0).all())
+def _patient(sheet: Sheet) -> Column | None:
+    def repeats(column: Column, least: int) -> bool:
+        known = np.count_nonzero(column.present)
+        few = least <= len(column.distinct) <= (1 - constants.LEAST_REPEATED) * known
+        return bool(few and known >= 0.9 * sheet.rows)
+
+    identifiers = [c for c in sheet.columns if c.kind == "identifier" and not headings.names_a_birth(c.name)]
+    people = [column for column in identifiers if headings.names_a_person(column.name)]
+    people += [c for c in sheet.columns if (words := set(headings.words_of(c.name))) and words <= _ANIMALS]
+    if people:
+        found = [column for column in people if repeats(column, 2)]
+    else:
+        unsure = [c for c in identifiers if not headings.has(c.name, headings.STAFF | headings.CONTACT)]
+        found = [column for column in unsure if repeats(column, constants.LEAST_PATIENTS)]
+    # Namesakes share a name but not a number.
+    return max(found, key=lambda column: len(column.distinct), default=None)
 
 
-def is_sorted_sample(column: Column) -> bool:
-    """Whether the table was sorted by this measurement, so that the order of its rows means nothing.
-
-    A clock or a running total also rises, but evenly overall or smoothly from row to row.
-    """
-    values = column.exact[np.isfinite(column.exact)]
-    if column.kind != "number" or column.levels or names_a_time(column.name) or not is_sorted(values):
-        return False
-    gaps = np.abs(np.diff(values))
-    uneven = np.abs(np.cumsum(gaps) / gaps.sum() - np.arange(1, len(values)) / len(gaps)).max()
-    both = gaps[1:] + gaps[:-1]
-    rough = (np.abs(np.diff(gaps))[both > 0] / both[both > 0]).sum() / max(np.count_nonzero(both), 1)
-    return bool(len(values) > 20 and uneven > max(0.05, 1.2 / len(values) ** 0.5) and rough > 0.35)
-
-
-def _patient(columns: Sequence[Column]) -> Column | None:
-    candidates = [column for column in columns if column.private and not names_a_birth(column.name)]
-    persons = [column for column in candidates if names_a_person(column.name)]
-    for column in persons or candidates:
-        known = column.values[np.isfinite(column.values)]
-        different = len(np.unique(known))
-        least, most = (2, 0.9 * len(known)) if persons else (20, 0.5 * len(known))
-        if len(known) >= 0.9 * len(column.values) and least <= different <= most:
-            return column
-    return None
-
-
-def _time(columns: Sequence[Column]) -> Column | None:
-    usable = [column for column in columns if column.ranked and not column.levels]
+def _time(columns: list[Column]) -> Column | None:
+    usable = [
+        column for column in columns if column.kind != "category" and column.ranked and not column.levels
+    ]
     dated = (column for column in usable if column.kind == "date")
-    timed = (c for c in usable if (c.kind == "time" or names_a_time(c.name)) and is_sorted(c.values))
+    timed = (
+        c for c in usable if (c.kind == "time" or headings.has(c.name, headings.CLOCK)) and _is_a_clock(c)
+    )
     return next(dated, None) or next(timed, None)
+
+
+def _is_a_clock(column: Column) -> bool:
+    """A clock ticks evenly and never repeats, unlike a duration."""
+    steps = np.diff(column.distinct)
+    even = np.mean(np.abs(steps - np.median(steps)) < 0.1 * np.median(steps)) >= constants.EVEN_STEPS
+    return bool(even and len(column.distinct) >= 0.95 * np.count_nonzero(column.present))

@@ -4,96 +4,118 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.tables.readers.columns import Column
+from medseg_gui.modalities.tables.automatic import constants
+from medseg_gui.modalities.tables.column import Column
 
-_MOST_GROUPS = 12
-_CAP = 3  # So that two rare values that meet once are no evidence.
+_MOST_CONTRASTS = 40
+_ROWS_FOR_A_DEGREE = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    values: Array
-    """(rows, scores), with 0 where a value is missing."""
-    present: Array
-    """(rows, columns), as 0 or 1."""
-    sizes: Array
-    """How many scores each column has."""
+    """Of one column."""
 
-    @classmethod
-    def of(cls, parts: Sequence[Array]) -> "Scores":
-        """From each column's (rows, scores), with NaN where it is missing."""
-        present = np.column_stack([np.isfinite(part[:, 0]) for part in parts]).astype(np.float32)
-        values = np.nan_to_num(np.hstack(parts).astype(np.float32), copy=False)
-        return cls(values, present, np.array([part.shape[1] for part in parts]))
+    values: Array
+    """(rows, scores), NaN where a value is missing."""
+    levels: int
+    """How many of the first scores tell a level: the rank of a number, or all the contrasts of groups."""
 
     @property
-    def starts(self) -> Array:
-        return np.asarray(np.cumsum(self.sizes) - self.sizes)
-
-    def association(self, order: Array | None = None) -> tuple[Array, Array, Array]:
-        """For every pair: χ² of the first scores, χ² of all scores, and the rows that hold both.
-
-        With `order`, the second column of each pair has its rows in that order.
-        """
-        values, present = (
-            (self.values, self.present) if order is None else (self.values[order], self.present[order])
-        )
-        products, starts = self.values.T @ values, self.starts
-        if self.present.all():
-            shared = np.full((len(starts), len(starts)), len(values), np.float32)
-            sums = values.sum(axis=0)
-            products -= np.outer(sums, sums / len(values))
-        else:
-            shared = self.present.T @ present
-            left = (self.values.T @ present) / np.repeat(np.maximum(shared, 1), self.sizes, axis=0)
-            products -= np.repeat(left, self.sizes, axis=1) * np.repeat(
-                self.present.T @ values, self.sizes, 0
-            )
-        products *= products
-        rows = np.maximum(shared, 1)
-        total = np.add.reduceat(np.add.reduceat(products, starts, axis=1), starts, axis=0) / rows
-        correlation = np.minimum(products[np.ix_(starts, starts)] / rows**2, 0.99)
-        return -np.maximum(rows - 3, 0) * np.log1p(-correlation), total, shared
+    def lumpy(self) -> bool:
+        return bool(np.fmax.reduce((self.values[:, : self.levels] ** 2).sum(axis=1)) > constants.LUMPY)
 
 
-def scores_of(column: Column, rows: Array, degree: int) -> Array:
-    """Polynomials of a number's rank, or contrasts of groups. (rows, scores), NaN where missing."""
-    values = column.exact[rows]
-    known = np.isfinite(values)
-    _, codes, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+@dataclass(frozen=True, eq=False)
+class Associations:
+    """Symmetric matrices, with a row for each column."""
+
+    p: Array
+    strength: Array
+    trend: Array
+    """The rank correlation, where both columns are numbers."""
+    shared: Array
+    """How many rows hold both."""
+
+
+def scores_of(column: Column, degree: int) -> Scores:
+    """Polynomials of a number's rank, or contrasts of groups."""
+    codes = column.places[column.present]
+    counts = np.bincount(codes)
     if len(counts) < 2:
-        return np.full((len(rows), 1), np.nan)
+        return Scores(np.full((len(column.values), 1), np.nan, np.float32), 1)
     if column.kind == "category":
-        commonest = np.argsort(-counts, kind="stable")[: min(len(counts), _MOST_GROUPS) - 1]
+        commonest = np.argsort(-counts, kind="stable")[: min(len(counts), _MOST_CONTRASTS) - 1]
         basis = np.c_[np.ones(len(counts)), np.arange(len(counts))[:, None] == commonest]
     else:
         ranks = (2 * np.cumsum(counts) - counts) / len(codes) - 1
-        basis = np.vander(ranks, min(degree + 1, len(counts), max(2, len(codes) // 6)), increasing=True)
+        terms = min(degree + 1, len(counts), max(2, len(codes) // _ROWS_FOR_A_DEGREE))
+        basis = np.vander(ranks, terms, increasing=True)
     weights = np.sqrt(counts / len(codes))[:, None]
-    orthonormal = np.linalg.qr(basis * weights)[0][:, 1:] / weights
-    scores = np.full((len(rows), orthonormal.shape[1]), np.nan)
-    scores[known] = orthonormal.clip(-_CAP, _CAP)[codes]
-    return scores
+    orthonormal, triangle = np.linalg.qr(basis * weights)
+    orthonormal = (orthonormal * np.sign(np.diag(triangle)))[:, 1:] / weights
+    levels = orthonormal.shape[1] if column.kind == "category" else 1
+    orthonormal[:, levels:] = orthonormal[:, levels:].clip(-constants.SCORE_CAP, constants.SCORE_CAP)
+    values = np.full((len(column.values), orthonormal.shape[1]), np.nan, np.float32)
+    values[column.present] = orthonormal[codes]
+    return Scores(values, levels)
 
 
-def changes_of(column: Column, rows: Array, follows: Array) -> Array:
-    """Scores of the step from each row to the next, where `follows` says that it is one."""
-    if column.kind == "category":
-        steps = np.diff(scores_of(column, rows, 1), axis=0)[follows]
-        size = np.sqrt(np.nansum(steps**2, axis=0) / max(np.isfinite(steps[:, 0]).sum(), 1))
-        return np.asarray((steps / np.maximum(size, 1e-9)).clip(-_CAP, _CAP))
-    values = column.exact[rows]
-    # Rounded, so that even steps do not differ by the error of floating point.
-    size = np.median(np.r_[np.abs(values[np.isfinite(values) & (values != 0)]), 1e-100])
-    steps = np.rint(np.diff(values)[follows] / (1e-10 * size))
-    return scores_of(Column("", "number", steps), np.arange(len(steps)), 1)
+def associations(scores: Sequence[Scores], independent_share: float = 1) -> Associations:
+    """Each pair has four chances: level with level, either one's level with the other's shape, and shapes.
+
+    `independent_share` is the share of the rows' freedom that the scores still have.
+    """
+    sizes, levels = (
+        np.array(counts) for counts in zip(*((s.values.shape[1], s.levels) for s in scores), strict=True)
+    )
+    starts, owners = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
+    values = np.hstack([each.values for each in scores])
+    present = np.isfinite(values[:, starts]).astype(np.float32)
+    values = np.nan_to_num(values, copy=False)
+    shared = present.T @ present
+    # Each score's sum and spread over the rows that it shares with each column.
+    sums = values.T @ present
+    means = sums / np.maximum(shared, 1)[owners]
+    spreads = np.sqrt(np.maximum((values**2).T @ present - sums * means, 0.02 * shared[owners] + 1e-9))
+    squares = values.T @ values
+    squares -= sums[:, owners] * means[:, owners].T
+    squares /= spreads[:, owners] * spreads[:, owners].T
+    trend = squares[np.ix_(starts, starts)].clip(-1, 1)
+    squares *= squares
+    is_level = np.arange(len(owners)) - starts[owners] < levels[owners]
+    by_level = np.add.reduceat(squares * is_level, starts, axis=1)
+    level = np.add.reduceat(by_level * is_level[:, None], starts, axis=0)
+    one_sided = np.add.reduceat(by_level, starts, axis=0)
+    total = np.add.reduceat(np.add.reduceat(squares, starts, axis=1), starts, axis=0)
+    rows = np.maximum(shared * independent_share - 1, 1)
+    # On a part of their rows scores are no longer orthogonal, and together can seem to explain everything.
+    whole = shared >= constants.WHOLE_OVERLAP * np.maximum.outer(np.diag(shared), np.diag(shared))
+    p_level, level_strength = _tested(level, levels, levels, rows, whole)
+    p_shape, shape_strength = _tested(one_sided, sizes, levels, rows, whole)
+    p_total, _ = _tested(total, sizes, sizes, rows, whole)
+    others = np.minimum(np.minimum(p_shape, p_shape.T), p_total) * 3 / (1 - constants.LEVEL_WEIGHT)
+    excess = np.maximum(total - np.outer(sizes, sizes) / rows, 0)
+    strength = np.maximum.reduce(
+        [level_strength, shape_strength, shape_strength.T, np.sqrt(excess / (1 + excess))]
+    )
+    p = np.minimum(np.minimum(p_level / constants.LEVEL_WEIGHT, others), 1)
+    return Associations(p, strength, trend, shared)
 
 
-def persistence(scores: Array) -> float:
-    """How much a column's rows resemble the next row or the one after it, from 0 to 1."""
-    known = scores[np.isfinite(scores[:, 0]), :2]
-    if len(known) < 6:
-        return 0.0
-    return max(float(np.abs((known[lag:] * known[:-lag]).mean(axis=0)).max()) for lag in (1, 2))
+def _tested(squares: Array, down: Array, across: Array, rows: Array, whole: Array) -> tuple[Array, Array]:
+    """The p-value and the strength of a sum of squared correlations, by the F approximation to Pillai's trace."""
+    freedom, most = np.outer(down, across), np.minimum.outer(down, across)
+    share = np.minimum(squares / most, 1 - 1e-7).astype(float)
+    left = most * np.maximum(rows - np.maximum.outer(down, across), 0)
+    p = np.ones(share.shape)
+    # The tail is slow to work out, and matters only where it is small.
+    promising = (left > 0) & (squares * rows > freedom)
+    close = promising & (whole | (freedom == 1))
+    p[close] = special.betainc(left[close] / 2, freedom[close] / 2, 1 - share[close])
+    rough = promising & ~close
+    p[rough] = special.chdtrc(freedom[rough], (share * most * rows)[rough])
+    chance = np.minimum(freedom / most / rows, 0.99)
+    return p, np.sqrt(np.maximum(share - chance, 0) / (1 - chance))

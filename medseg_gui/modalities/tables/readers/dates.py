@@ -19,6 +19,9 @@ _DATE = re.compile(
     rf"[-/., ] ?(\d{{4}}|\d\d?)(?:(?:,? +|t){_CLOCK}\s*(?:z|utc|\(?[-+]\d\d:?\d\d\)?)?)?"
 )
 _TIME = re.compile(_CLOCK)
+_LAST_SHORT_YEAR = 35  # "36" is 1936, a likelier birth than 2036 is a visit.
+_DAY_NUMBERS = (20_000, 60_000)  # A spreadsheet's, from 1954 to 2064.
+_DAY_NUMBER_OF_1970 = 25569
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 
 
@@ -35,7 +38,7 @@ def is_date(cell: str) -> bool:
 
 
 def parse_dates(cells: Sequence[str], day_first: bool | None, progress: Progress) -> Dates:
-    """Where both orders of day and month fit every cell, the one that keeps the dates closer wins."""
+    """Where both orders of day and month fit every cell, the one that leaves no wide gap wins."""
     readings = np.empty((len(cells), 2))
     for start in range(0, len(cells), 8192):
         progress.check()
@@ -48,11 +51,17 @@ def parse_dates(cells: Sequence[str], day_first: bool | None, progress: Progress
         and not np.array_equal(readings[:, 0], readings[:, 1], equal_nan=True)
     )
     if ambiguous:
-        travelled = np.abs(np.diff(readings[known.all(axis=1)], axis=0)).sum(axis=0)
-        day_first = not travelled[1] < 0.5 * travelled[0]
+        widest_gaps = np.diff(np.sort(readings[known.all(axis=1)], axis=0), axis=0).max(axis=0, initial=0)
+        day_first = not widest_gaps[1] < 0.5 * widest_gaps[0]
     elif day_first is None:
         day_first = valid[0] >= valid[1]
     return Dates(readings[:, 0 if day_first else 1].copy(), bool(day_first), bool(ambiguous))
+
+
+def from_day_numbers(values: Array) -> Array:
+    """NaN for numbers that are no likely date in a spreadsheet."""
+    likely = (values > _DAY_NUMBERS[0]) & (values < _DAY_NUMBERS[1])
+    return np.where(likely, values - _DAY_NUMBER_OF_1970, np.nan)
 
 
 def parse_time(cell: str) -> float:
@@ -89,7 +98,7 @@ def _days(first: str, second: str, third: str) -> tuple[float, float]:
 def _day(year: str, month: str, day: str) -> float:
     if len(year) not in (2, 4) or not day.isdigit() or not (month.isdigit() or month[:3] in _MONTHS):
         return np.nan
-    full_year = int(year) + (0 if len(year) == 4 else 1900 if int(year) > 49 else 2000)
+    full_year = int(year) + (0 if len(year) == 4 else 1900 if int(year) > _LAST_SHORT_YEAR else 2000)
     number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
     if not (full_year and 1 <= number <= 12 and 1 <= int(day) <= calendar.monthrange(full_year, number)[1]):
         return np.nan

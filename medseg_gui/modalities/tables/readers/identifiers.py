@@ -1,97 +1,219 @@
-"""Which columns name a person or a record, and which tell the time."""
+"""Which columns name a person or a record: by heading, by their values, and by how they go together."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.tables import headings
+from medseg_gui.modalities.tables.column import Column
+from medseg_gui.modalities.tables.headings import has, words_of
+from medseg_gui.modalities.tables.readers.names import Likeness, are_ordinary_words, likeness_to_names
+
+_CODE = re.compile(r"\d{5}|\d{3}[-. /]\d{2,4}[-. /]\d{2}|\w@\w+\.\w")
+_RANGE = re.compile(r"\d+0 ?[-–] ?\d+[09]")
+_PART_OF_A_DATE = headings.vocabulary("day month geburtstag geburtsmonat jour mois día mes giorno mese")
+_LONG_NUMBER = re.compile(r"(?<![\d.,])\d{6,}(?![.,]?\d)")
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}")
+
+# Chosen by eye, on the development half of the sweep and on generated registers.
+_LEAST_RECORD_NUMBER = 10_000
+_LEAST_LONE_RECORD_NUMBER = 1_000_000  # For one that no other column vouches for.
+_LONG_AGO = 35 * 365.25  # In days since 1970: the year 2005.
+_GENERATION = 15 * 365.25  # Days.
+_AGREEING = 0.9  # The share of values that must pair off, as registers have typing errors and namesakes.
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+def with_identifiers(columns: Sequence[Column], settled: Collection[str]) -> list[Column]:
+    """Identifiers become such, and what may be one is masked. The user has settled the kind of some."""
+    verdicts = {column: _verdict(column) for column in columns if column.name not in settled}
+    texts = [column for column in verdicts if _could_be_people(column)]
+    keys = [c for c in columns if _is_long_number(c) or _lies_decades_back(c)]
+    keys += [c for c, verdict in verdicts.items() if verdict == "sure" and headings.names_a_birth(c.name)]
+    for key in keys:
+        for text in texts:
+            if text is not key and _one_to_one(text, key):
+                verdicts |= {column: "sure" for column in (text, key) if column in verdicts}
+    people = [c for c, verdict in verdicts.items() if verdict == "sure" and not c.counts_up]
+    for date in (column for column in verdicts if column.kind == "date"):
+        if _is_a_birth(date, columns, people):
+            verdicts[date] = "sure"
+    return [_judged(column, verdicts.get(column, "none")) for column in columns]
 
 
-_PERSON = _set("patient pat pt subject subj participant person donor animal mouse rat volunteer")
-_PERSON |= _set("client resident employee proband patientin paciente paziente pacjent hasta")
-_PERSON_CODE = _set("pid mrn seqn ssn nhs subjid usubjid patid patientid subjectid ptid")
-_STAFF = _set("user operator doctor physician clinician surgeon nurse technician consultant signed")
-_STAFF |= _set("arzt ärztin médecin medecin médico medico arts")
-_RECORD = _set("sample specimen record accession hospital chart study file row case lab order serial")
-_NAME_PART = _set("first last full given family middle maiden and of s")
-_CONTACT = _set(
-    "surname forename firstname lastname fullname initials vorname nachname nom prenom email mail phone "
-    "telephone address street postcode zip zipcode barcode uuid rownames "
-    "nombre apellido apellidos nome cognome prénom naam navn namn nazwisko adresse"
-)
-_BIRTH = _set("dob birthdate birthday dateofbirth geburtsdatum")
-_LABEL = _set("id no nr num number code key info name identifier by")
-_COUNTER = _set("column unnamed index idx row obs observation n no nr num number seq entry item")
-_TIME = _set("t time timestamp timestep date day days hour hours minute minutes min second seconds sec s ms")
-_TIME |= _set("week weeks month months year years elapsed zeit datum")
-_WORD = r"[A-ZÀ-Þ][a-zß-ÿ'’]+(?:-?[A-ZÀ-Þ][a-zß-ÿ]+)?"
-_SURE_NAME = re.compile(rf"(?:Dr|Mrs?|Ms|Prof|[A-Z])\. ?{_WORD}.*|(?:Dr|Mrs?|Ms) {_WORD}.*|{_WORD}, {_WORD}")
-_FULL_NAME = re.compile(rf"{_WORD}(?: [A-Z]\.?| van| von| de| der)* {_WORD}")
-_ORGANISMS = _set("organism species pathogen bacterium isolate")
+def private_headings(names: Sequence[str]) -> list[bool]:
+    """Where a title was taken for the header, or each column is a patient, the headings name people."""
+
+    def labels_a_person(name: str) -> bool:
+        own = has(name, headings.PERSON | headings.PERSON_CODE | headings.OWN_NAME)
+        return own or headings.names_a_birth(name) or words_of(name)[:1] == ("name",)
+
+    found = []
+    for before, name in zip(("", *names), names, strict=False):
+        label, colon, rest = name.partition(":")
+        full_name = len(name.split()) > 1 and name.istitle() and not labels_a_person(name)
+        found.append(
+            bool(colon and rest.strip() and labels_a_person(label) and len(words_of(label)) <= 2)
+            or bool(labels_a_person(name) and (_LONG_NUMBER.search(name) or _DATE.search(name)))
+            or bool(labels_a_person(before) and (_LONG_NUMBER.fullmatch(name) or _DATE.fullmatch(name)))
+            or (full_name and likeness_to_names([name]) == "sure")
+        )
+    if any(found):  # Beside one sure name or number, whatever else could be a name is taken for one.
+        labelled = [
+            labels_a_person(before) and name.istitle()
+            for before, name in zip(("", *names), names, strict=False)
+        ]
+        full = [likeness_to_names([name]) != "none" for name in names]
+        found = [any(signs) for signs in zip(found, labelled, full, strict=True)]
+    return found
 
 
-def words_of(name: str) -> list[str]:
-    """Digits stay with their word, so that NO2 is not a number."""
-    return re.findall(r"[^\W\d_][^\W_]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+def _judged(column: Column, verdict: Likeness) -> Column:
+    if verdict == "sure":
+        return Column(
+            column.name, "identifier", column.values, numeric=column.numeric, variable=column.variable
+        )
+    if verdict == "doubtful" and column.labels:
+        stand_ins = tuple(f"Value {place + 1}" for place in range(len(column.labels)))
+        return replace(column, labels=stand_ins, masked=column.labels)
+    return column
 
 
-def names_a_person(name: str) -> bool:
-    words = set(words_of(name))
-    return bool(words & _PERSON_CODE or words == {"id"} or (words & _PERSON and words <= _PERSON | _LABEL))
+def _verdict(column: Column) -> Likeness:
+    names = [name for name in (column.name, column.variable) if name]
+    if column.kind == "identifier" or any(_is_birth_date(name, column) for name in names):
+        return "sure"
+    if column.kind == "number":
+        return "sure" if _is_whole(column) and any(_numbers_identify(n, column) for n in names) else "none"
+    if column.kind not in ("category", "text"):
+        return "none"
+    verdicts = {_words_identify(name, column.labels) for name in names}
+    return "sure" if "sure" in verdicts else "doubtful" if "doubtful" in verdicts else "none"
 
 
-def names_a_birth(name: str) -> bool:
-    words = set(words_of(name))
-    return bool(words & _BIRTH or ("birth" in words and words & {"date", "day", "month"}))
-
-
-def names_a_time(name: str) -> bool:
-    return bool(_TIME & set(words_of(name)))
-
-
-def look_like_names(name: str, levels: Collection[str]) -> bool:
-    """Whether a category's values are people, whatever its heading. Other labels tend to share words."""
-    if not levels or _ORGANISMS & set(words_of(name)):
+def _is_birth_date(name: str, column: Column) -> bool:
+    if not headings.names_a_birth(name):
         return False
-    full = [level for level in levels if _FULL_NAME.fullmatch(level)]
-    varied = len(full) >= 4 and len({word for level in full for word in level.split()}) > 1.5 * len(full)
-    titled = sum(bool(_SURE_NAME.fullmatch(level)) for level in levels)
-    return titled + varied * len(full) >= 0.8 * len(levels)
+    if column.kind == "number":  # A day number or 19400113, but not a weight or a year.
+        if not _is_whole(column):
+            return False
+        part = has(name, _PART_OF_A_DATE) and column.distinct[-1] <= 31
+        return bool(part or np.median(column.distinct) >= _LEAST_RECORD_NUMBER)
+    spelt_out = any(re.search(r"\d.*\d{4}|\d{4}.*\d|\d\d?\W\d\d?\W\d\d", label) for label in column.labels)
+    return column.kind in ("date", "text") or spelt_out
 
 
-def is_identifier(name: str, numbers: Array | None) -> bool:
-    """`numbers` are the column's finite values, if it holds numbers."""
+def _heading_identifies(name: str) -> bool:
+    listed = words_of(name)
+    words = set(listed) - headings.FILLER
+    if "id" in listed[:1] + listed[-1:] or "identifier" in words:
+        return True
+    owners, own = headings.PERSON | headings.STAFF | headings.RECORD, headings.PERSON_CODE | headings.CONTACT
+    numbered = words & headings.NUMBER and words & owners
+    return bool((numbered or words & own) and words <= owners | own | headings.NUMBER)
+
+
+def _words_identify(name: str, labels: Sequence[str]) -> Likeness:
+    words, ordinary = set(words_of(name)) - headings.FILLER, bool(labels) and are_ordinary_words(labels)
+    people = headings.PERSON | headings.STAFF
+    coded = _heading_identifies(name) or words & (headings.PERSON_CODE | headings.CONTACT)
+    if words & headings.OWN_NAME or (coded and not ordinary):
+        return "sure"
+    if words & headings.NAME and not words & headings.THING:
+        return "sure" if words & people or words <= headings.NAME | headings.RECORD else "doubtful"
+    if words and words <= people:
+        return "none" if ordinary else "sure"
+    likeness = likeness_to_names(labels)
+    if words & headings.THING:
+        return "doubtful" if likeness == "sure" else "none"
+    codes = sum(bool(_CODE.search(label)) and not _RANGE.fullmatch(label) for label in labels)
+    return "sure" if codes > len(labels) / 2 else likeness
+
+
+def _numbers_identify(name: str, column: Column) -> bool:
     listed = words_of(name)
     words = set(listed)
-    if names_a_birth(name):
-        return True
-    if numbers is not None and (numbers != np.rint(numbers)).any():
+    if words and words <= headings.PERSON:
+        return len(column.distinct) > 2 and words != {"pt"}  # Not a flag for cases, nor a clotting time.
+    if _heading_identifies(name):
+        return len(column.distinct) > 2 or column.distinct[0] > 2 or has(name, headings.NUMBER)
+    count = np.count_nonzero(column.present)
+    if count < 5 or has(name, headings.CLOCK):
         return False
-    if names_a_person(name) and words <= _PERSON and numbers is not None:
-        return bool(np.ptp(numbers) > 1) and words != {"pt"}  # Not a flag for cases, nor a clotting time.
-    if names_a_person(name) or words & _CONTACT or "id" in listed[:1] + listed[-1:] or "identifier" in words:
-        return True
-    known = _PERSON | _STAFF | _RECORD | _NAME_PART | _LABEL
-    if (words & _LABEL and words - _LABEL and words <= known) or words == {"name"}:
-        return True
-    if numbers is None:
-        return bool(words & _STAFF and words <= known) or bool("name" in words and words & (_PERSON | _STAFF))
-    if len(numbers) < 5 or names_a_time(name):
+    counts_up = column.counts_up
+    if listed and listed[-1] in headings.NUMBER:
+        varied = len(column.distinct) > 0.7 * count
+        return counts_up or _is_long_number(column) or (varied and column.distinct[0] >= 1000)
+    if words <= headings.COUNTER | headings.RECORD and len(column.distinct) == count:
+        return counts_up or bool(words & headings.RECORD) or _is_long_number(column)
+    if not _is_long_number(column) or column.distinct[0] < 10 * _LEAST_RECORD_NUMBER:
         return False
-    sample = numbers[:2000]
-    distinct = len(np.unique(sample)) / len(sample)
-    counts_up = bool((np.diff(np.sort(sample)) == 1).all())
-    coded = distinct == 1 and sample.min() >= 1e5 and np.ptp(sample) < 0.2 * sample.min() and len(sample) > 20
-    numbered = (
-        bool(listed) and listed[-1] in _LABEL and distinct > 0.7 and (counts_up or sample.min() >= 1000)
+    low, high = column.distinct[[0, -1]]
+    return bool(low >= _LEAST_LONE_RECORD_NUMBER or high < 1.2 * low or len(column.distinct) < count / 2)
+
+
+def _is_whole(column: Column) -> bool:
+    values = column.values[column.present]
+    return bool(len(values) and not (values[:64] % 1).any() and not (values % 1).any())
+
+
+def _is_long_number(column: Column) -> bool:
+    """Whole, of about one length, and not rounded as a count of cells is."""
+    if not column.numeric or has(column.name, headings.CLOCK) or not _is_whole(column):
+        return False
+    if np.nanmin(column.values) < _LEAST_RECORD_NUMBER:
+        return False
+    lengths = np.log10(column.distinct).astype(int)
+    return bool(np.bincount(lengths).max() >= 0.8 * len(lengths) and np.mean(column.distinct % 10 == 0) < 0.5)
+
+
+def _lies_decades_back(column: Column) -> bool:
+    """Scattered over many years, unlike the even steps of an old series."""
+    if column.kind != "date" or not len(column.distinct):
+        return False
+    gaps = np.diff(column.distinct)
+    even = len(gaps) > 20 and np.mean(gaps <= 1.15 * np.median(gaps)) > 0.9
+    return bool(np.median(column.distinct) < _LONG_AGO and not (even and has(column.name, headings.CLOCK)))
+
+
+def _is_a_birth(date: Column, columns: Sequence[Column], people: Sequence[Column]) -> bool:
+    """Under any heading: a lifetime's span of old dates, or each person's one date, before all others."""
+    days = date.distinct
+    if not len(days):
+        return False
+    if _lies_decades_back(date) and np.ptp(days) > _GENERATION and not has(date.name, headings.CLOCK):
+        return True
+    others = [column for column in columns if column.kind == "date" and column is not date]
+    if not others or any((other.values < date.values).mean() > 1 - _AGREEING for other in others):
+        return False
+    ages = np.concatenate([other.values - date.values for other in others])
+    ages = ages[np.isfinite(ages)]
+    if len(ages) and np.median(ages) > _GENERATION:
+        return True
+    return not has(date.name, headings.CLOCK) and any(
+        _pairs(person, date)[0] and not all(_pairs(person, other)[0] for other in others) for person in people
     )
-    return (
-        coded
-        or numbered
-        or (distinct == 1 and words <= _COUNTER | _RECORD and (counts_up or bool(words & _RECORD)))
-    )
+
+
+def _could_be_people(column: Column) -> bool:
+    worded = column.kind == "text" or (column.kind == "category" and not are_ordinary_words(column.labels))
+    return worded and not has(column.name, headings.THING)
+
+
+def _one_to_one(text: Column, key: Column) -> bool:
+    """One value for each key, and hardly a value for two keys."""
+    follows, values, keys = _pairs(key, text)
+    unique = values > _AGREEING * len(text.values)
+    if unique and key.kind == "date":  # A date for each remark proves nothing, unless they span a lifetime.
+        return follows and bool(np.ptp(key.distinct) > _GENERATION)
+    return follows and values >= 0.7 * keys
+
+
+def _pairs(key: Column, other: Column) -> tuple[bool, int, int]:
+    """Whether the key decides the other column, and how many values the other and the key have."""
+    both: Array = key.present & other.present
+    keys, values = key.places[both].astype(np.int64), other.places[both]
+    pairs, distinct = len(np.unique(keys * len(other.distinct) + values)), len(np.unique(keys))
+    return bool(both.any() and distinct >= _AGREEING * pairs), len(np.unique(values)), distinct

@@ -7,18 +7,20 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import Axis
-from medseg_gui.modalities.tables.readers.columns import Column
+from medseg_gui.modalities.tables.column import Column
 from medseg_gui.modalities.tables.readers.dates import date_text
 from medseg_gui.numerics.density.robust import usual_range
 
 
 @dataclass(frozen=True, eq=False)
 class AxisScale:
-    column: Column | None
-    """None for the row number."""
+    column: Column
+    """Without a name, the row number."""
     logarithmic: bool
     low: float
     high: float
+    groups: tuple[str, ...] = ()
+    """The names along an axis of groups, each one unit wide."""
 
     @classmethod
     def fitting(cls, column: Column, rows: Array, logarithmic: bool | None = None) -> "AxisScale":
@@ -41,7 +43,7 @@ class AxisScale:
         return 10**places if self.logarithmic else places
 
     def of_rows(self, rows: Array) -> Array:
-        return self.place(self.column.values[rows]) if self.column else rows + 1.0
+        return self.place(self.column.values[rows])
 
     def shows(self, places: Array) -> Array:
         return np.asarray((places >= self.low) & (places <= self.high))
@@ -51,11 +53,14 @@ class AxisScale:
 
     @property
     def axis(self) -> Axis:
-        name = self.column.name if self.column else "Data row"
-        kind = self.column.kind if self.column else ""
+        name, kind = self.column.name or "Data row", self.column.kind
+        if self.groups:
+            return Axis(
+                name, "", (self.low, self.high), [(n + 0.5, group) for n, group in enumerate(self.groups)]
+            )
         ticks = self._powers() if self.logarithmic else self._dates() if kind == "date" else None
-        unit = "log scale" if self.logarithmic else "hour of the day" if kind == "time" else ""
-        return Axis(name, unit, (self.low, self.high), ticks)
+        scale = "log scale" if self.logarithmic else "hour of the day" if kind == "time" else ""
+        return Axis(name, ", ".join(filter(None, (self.column.unit, scale))), (self.low, self.high), ticks)
 
     def _powers(self) -> list[tuple[float, str]]:
         span = self.high - self.low

@@ -45,6 +45,6 @@ class ChartView(EditableFigure):
         if np.ptp(self.to_screen(np.array(points))[:, 0]) < _LEAST_PIXELS:
             self.clicked.emit(*points[0])
             return
-        x, y = (scale.column.name if scale and scale.column else None for scale in (chart.x, chart.y))
+        x, y = ((scale and scale.column.name) or None for scale in (chart.x, chart.y))
         logarithmic = chart.x.logarithmic, bool(chart.y and chart.y.logarithmic)
-        self.lassoed.emit(Lasso((x, y), logarithmic, points))
+        self.lassoed.emit(Lasso((x, y), logarithmic, points, chart.x.groups))

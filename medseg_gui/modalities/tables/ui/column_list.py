@@ -1,13 +1,16 @@
-"""The columns with their kinds. Choosing one asks what relates to it."""
+"""The columns with their kinds. Choosing one asks what relates to it, and dragging one charts it."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QIcon
+from collections.abc import Sequence
+
+from PySide6.QtCore import QMimeData, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QIcon
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
 
-from medseg_gui.modalities.tables.readers.columns import Column
+from medseg_gui.modalities.tables.column import Column
 from medseg_gui.widgets import theme
 from medseg_gui.widgets.parts import column, icon, label, tooltip
 
+COLUMN_TYPE = "application/x-medseg-column"
 _ICONS = {
     "number": "numeric",
     "category": "shape-outline",
@@ -18,6 +21,14 @@ _ICONS = {
 }
 
 
+class _DraggableList(QListWidget):
+    def mimeData(self, items: Sequence[QListWidgetItem]) -> QMimeData:
+        content = QMimeData()
+        if self.row(items[0]) > 0:
+            content.setData(COLUMN_TYPE, items[0].text().encode())
+        return content
+
+
 class ColumnList(QWidget):
     chosen = Signal(object)
     """A column's name, or None for all."""
@@ -26,11 +37,13 @@ class ColumnList(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._columns: tuple[Column, ...] = ()
-        self.list, self.kind = QListWidget(), QComboBox()
+        self.list, self.kind = _DraggableList(), QComboBox()
+        self.list.setDragEnabled(True)
         self.list.setUniformItemSizes(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setAccessibleName("Columns")
-        self.list.currentRowChanged.connect(lambda row: self.chosen.emit(self._name_at(row)))
+        self.list.currentRowChanged.connect(self._step)
+        self.list.itemClicked.connect(lambda item: self.chosen.emit(self._name_at(self.list.row(item))))
         self.kind.setAccessibleName("Kind of the chosen column")
         self.kind.setToolTip(tooltip("How the chosen column is read. Identifiers and text are not ranked."))
         self.kind.addItem("Automatic kind", None)
@@ -60,6 +73,11 @@ class ColumnList(QWidget):
         icons: dict[str, QIcon] = {kind: icon(name, "muted") for kind, name in _ICONS.items()}
         for row in range(self.list.count()):
             self.list.item(row).setIcon(icons[self._columns[row - 1].kind] if row else icon("table", "muted"))
+
+    def _step(self, row: int) -> None:
+        """A press may begin a drag, so the mouse chooses only once it is released."""
+        if QGuiApplication.mouseButtons() == Qt.MouseButton.NoButton:
+            self.chosen.emit(self._name_at(row))
 
     def _name_at(self, row: int) -> str | None:
         return self._columns[row - 1].name if row > 0 else None

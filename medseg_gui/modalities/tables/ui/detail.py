@@ -9,6 +9,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.report import Table
 from medseg_gui.modalities.tables.published import label_of
 from medseg_gui.modalities.tables.report.cards import Card, rivals_table
+from medseg_gui.modalities.tables.report.sentences import sentence_of
 from medseg_gui.modalities.tables.ui.chart_view import ChartView
 from medseg_gui.widgets.commands import Keys, Tables, TakesKeys
 from medseg_gui.widgets.forms.table_view import TableView
@@ -28,6 +29,10 @@ class Detail(TakesKeys, QWidget):
         self.chart, self._beside = ChartView(True), ChartView(True)
         self.rivals = TableView(Table("", ("Model", "Gain"), ()))
         self._title, self._sentence, self._verdict = label(), label(wrap=True), label(role="muted", wrap=True)
+        self._evidence = label(role="muted", wrap=True)
+        self.folded = TableView()
+        self.folded.horizontalHeader().setStretchLastSection(True)
+        self.folded.setMaximumHeight(150)
         self._title.setFont(font(15, bold=True))
         self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         back = IconButton("arrow-left", "Back to the gallery (Escape)", "Gallery")
@@ -46,7 +51,7 @@ class Detail(TakesKeys, QWidget):
         top = row(back)
         top.addWidget(self._title, 1)
         top.addLayout(row(earlier, later))
-        self.setLayout(column(top, self._sentence, row(charts, self._scores)))
+        self.setLayout(column(top, self._sentence, self._evidence, row(charts, self._scores), self.folded))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def open(self, cards: Sequence[Card], index: int, selected: Array | None) -> None:
@@ -59,11 +64,16 @@ class Detail(TakesKeys, QWidget):
         self.chart.show_chart(self.card.chart, selected)
         self._beside.show_chart(card.draw_beside() if card.draw_beside else None, selected)
         self._beside.setVisible(card.draw_beside is not None)
-        self._scores.setVisible(card.finding is not None)
-        if finding := card.finding:
+        self._evidence.setText(card.evidence)
+        folded = [(sentence_of(each),) for each in card.topic.folded] if card.topic else []
+        self.folded.show_table(Table("", ("Folded into this card",), folded))
+        self.folded.setVisible(bool(folded))
+        self._scores.setVisible(card.topic is not None)
+        if card.topic:
+            finding = card.topic.lead
             self.rivals.show_table(rivals_table(finding))
             self._verdict.setText(
-                f"Shown: {label_of(finding.best)}, fitted to {len(finding.fitted):,} rows. Gain is how much "
+                f"Shown: {label_of(finding.fit.best)}, fitted to {len(finding.fit.fitted):,} rows. Gain is how much "
                 "better a model predicts each row from the others than independence does, in nats. Of models "
                 "that are about as good, the plainest is shown."
             )

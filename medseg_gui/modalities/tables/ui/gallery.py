@@ -15,7 +15,7 @@ from medseg_gui.widgets.parts import column, label, tooltip
 from medseg_gui.widgets.plots.figure_painter import font
 from medseg_gui.widgets.plots.layer_painter import pen
 
-_LEAST_WIDTH, _HEIGHT, _GAP = 250, 288, 6
+_LEAST_WIDTH, _HEIGHT, _GAP = 250, 290, 6
 
 
 class CardView(QWidget):
@@ -25,18 +25,32 @@ class CardView(QWidget):
         super().__init__(parent)
         self.card, self.chart, self.marked = card, ChartView(zoomable=False), False
         self.selected: Array | None = None
-        self.title, sentence = label(card.title), label(card.sentence, "muted", wrap=True)
+        self.title, sentence = label(card.title), label(card.sentence, wrap=True)
         self.title.setFont(font(12, bold=True))
-        sentence.setFont(font())
-        sentence.setFixedHeight(4 * sentence.fontMetrics().lineSpacing() + 2)
-        sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        for words in (self.title, sentence):
+        evidence = label(card.evidence, "muted", wrap=True)
+        self._texts = {sentence: (card.sentence, 4), evidence: (card.evidence, 3)}
+        for words in self._texts:
+            words.setFont(font())
+            words.setAlignment(Qt.AlignmentFlag.AlignTop)
+        for words in (self.title, *self._texts):
             words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            words.setToolTip(tooltip(f"{card.title}: {card.sentence}"))
+            words.setToolTip(tooltip(f"{card.title}: {card.sentence} {card.evidence}"))
         self.chart.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.chart.clicked.connect(self.opened)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setLayout(column(self.title, self.chart, sentence, spacing=2, margin=8))
+        self.setLayout(column(self.title, self.chart, sentence, evidence, spacing=1, margin=8))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Text that is too long for its lines ends in an ellipsis, and the chart takes what is left."""
+        for words, (text, lines) in self._texts.items():
+            metrics, room = words.fontMetrics(), QRect(0, 0, self.width() - 16, 10_000)
+            while True:
+                height = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+                if height <= lines * metrics.lineSpacing() or " " not in text:
+                    break
+                text = text.rpartition(" ")[0] + "…"
+            words.setText(text)
+            words.setFixedHeight(height if text else 0)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

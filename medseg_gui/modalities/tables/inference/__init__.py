@@ -1,0 +1,1 @@
+"""Tests, effect sizes and intervals on plain arrays. The tests hold each to R."""

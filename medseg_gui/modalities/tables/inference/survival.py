@@ -1,0 +1,82 @@
+"""Kaplan–Meier curves and the log-rank test."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.tables.inference.estimate import Interval
+from medseg_gui.numerics.density.conditional import cross_table
+from medseg_gui.numerics.statistics import Z_95
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalCurve:
+    """One entry for each distinct time."""
+
+    times: Array
+    at_risk: Array
+    events: Array
+    censored: Array
+    survival: Array
+    low: Array
+    high: Array
+    """Greenwood's 95 % band on the log scale, as in R."""
+
+    @property
+    def median(self) -> float:
+        """NaN if it is not reached."""
+        return self._halfway(self.survival)
+
+    @property
+    def median_interval(self) -> Interval:
+        return self._halfway(self.low), self._halfway(self.high)
+
+    def at_risk_at(self, times: Array) -> Array:
+        return np.asarray(np.r_[self.at_risk, 0][np.searchsorted(self.times, times)])
+
+    def _halfway(self, curve: Array) -> float:
+        """The middle of the stretch, if the curve rests on one half."""
+        reached, passed = (self.times[curve <= 0.5 + margin] for margin in (1e-9, -1e-9))
+        if not len(reached):
+            return math.nan
+        return float(reached[0] + passed[0]) / 2 if len(passed) else float(reached[0])
+
+
+def kaplan_meier(times: Array, happened: Array) -> SurvivalCurve:
+    distinct, places = np.unique(times, return_inverse=True)
+    censored, events = cross_table(happened.astype(np.intp), places, (2, len(distinct)))
+    at_risk = _still_there(censored + events)
+    survival = np.cumprod(1 - events / at_risk)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        reach = np.exp(Z_95 * np.sqrt(np.cumsum(events / (at_risk * (at_risk - events)))))
+        low, high = np.where(survival > 0, [survival / reach, np.minimum(survival * reach, 1)], np.nan)
+    return SurvivalCurve(distinct, at_risk, events, censored, survival, low, high)
+
+
+def log_rank(groups: Array, times: Array, happened: Array) -> tuple[float, Array]:
+    """The p-value, and each group's events over those expected. Groups and times are places."""
+    shape = int(groups.max()) + 1, int(times.max()) + 1
+    at_risk = _still_there(cross_table(groups, times, shape))
+    events = cross_table(groups[happened], times[happened], shape)
+    everyone, deaths = at_risk.sum(axis=0), events.sum(axis=0)
+    shares = at_risk / everyone
+    weighted = shares * deaths * (everyone - deaths) / np.maximum(everyone - 1, 1)
+    variance, expected = np.diag(weighted.sum(axis=1)) - weighted @ shares.T, shares @ deaths
+    excess = events.sum(axis=1) - expected
+    freedom = np.linalg.matrix_rank(variance, 1e-9 * max(variance.max(), 1e-300))
+    statistic = excess @ np.linalg.pinv(variance, 1e-9) @ excess
+    p = float(special.chdtrc(freedom, max(statistic, 0))) if freedom else math.nan
+    return p, events.sum(axis=1) / np.maximum(expected, 1e-300)
+
+
+def excess_events(times: Array, happened: Array) -> Array:
+    """Each row's event less the hazard that it has run through: its score in the log-rank test."""
+    curve = kaplan_meier(times, happened)
+    return np.asarray(happened - np.cumsum(curve.events / curve.at_risk)[np.searchsorted(curve.times, times)])
+
+
+def _still_there(counts: Array) -> Array:
+    return np.asarray(np.cumsum(counts[..., ::-1], axis=-1)[..., ::-1])

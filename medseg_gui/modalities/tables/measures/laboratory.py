@@ -1,0 +1,139 @@
+"""How well a marker tells who has a condition, and how well two methods agree."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.tables.column import Column, sample_rows
+from medseg_gui.modalities.tables.inference import independent
+from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Estimate, Interval, t_interval
+from medseg_gui.modalities.tables.inference.location import paired_t
+from medseg_gui.numerics.density.conditional import cross_table
+from medseg_gui.numerics.statistics import Z_95, wilson_interval
+
+LEAST_PAIRS = 3
+MOST_SLOPE_ROWS = 1500  # Passing and Bablok take the slope between every two rows.
+_LIMITS = 1.96  # In SDs, as Bland and Altman give it.
+
+
+@dataclass(frozen=True)
+class Ranged:
+    """A value with its 95 % interval."""
+
+    value: float
+    interval: Interval
+
+
+@dataclass(frozen=True, eq=False)
+class Roc:
+    marker: Column
+    truth: Column
+    level: int
+    rising: bool
+    """Whether a row is called positive at or above a threshold, and not at or below it."""
+    area: Estimate
+    thresholds: Array
+    """The marker's values, from the strictest threshold to the laxest."""
+    called: Array
+    """(2, thresholds): how many negative and positive rows each calls positive."""
+
+    @property
+    def rates(self) -> Array:
+        """1 − specificity and sensitivity."""
+        return np.asarray(self.called / self.called[:, -1:])
+
+    @property
+    def best_threshold(self) -> float:
+        """Youden's. It was chosen on these rows, so it flatters them."""
+        return float(self.thresholds[np.argmax(np.round(self.rates[1] - self.rates[0], 12))])
+
+    def counts_at(self, threshold: float) -> dict[str, int]:
+        passed = np.count_nonzero(
+            self.thresholds >= threshold if self.rising else self.thresholds <= threshold
+        )
+        wrong, right = self.called[:, passed - 1].tolist() if passed else (0, 0)
+        negatives, positives = self.called[:, -1].tolist()
+        return {"tp": right, "fp": wrong, "fn": positives - right, "tn": negatives - wrong}
+
+    def shares_at(self, threshold: float) -> dict[str, Ranged]:
+        tp, fp, fn, tn = self.counts_at(threshold).values()
+        parts = {"sensitivity": (tp, fn), "specificity": (tn, fp), "ppv": (tp, fp), "npv": (tn, fn)}
+        return {
+            name: Ranged(hits / (hits + misses), wilson_interval(hits, hits + misses))
+            if hits + misses
+            else Ranged(math.nan, NO_INTERVAL)
+            for name, (hits, misses) in parts.items()
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class MethodAgreement:
+    """Differences are the new method less the old."""
+
+    new: Column
+    old: Column
+    rows: Array
+    """Those with an exact value in both."""
+    bias: Estimate
+    sd: float
+    lower: Ranged
+    upper: Ranged
+    slope: Ranged
+    intercept: Ranged
+    widening: Estimate
+    """The rank correlation of a difference's size with the mean. The limits hold only if there is none."""
+
+
+def roc_of(marker: Column, truth: Column, level: int) -> Roc | None:
+    """None without rows of both kinds."""
+    rows = marker.present & truth.present
+    positive, places = truth.places[rows] == level, marker.places[rows]
+    if positive.all() or not positive.any():
+        return None
+    area = independent.mann_whitney(positive, places)
+    counts = cross_table(positive.astype(np.intp), places, (2, len(marker.distinct)))
+    used, rising = counts.any(axis=0), area.effect >= 0.5
+    if not rising:
+        area = independent.mann_whitney(~positive, places)
+    order = slice(None, None, -1 if rising else 1)
+    called = np.cumsum(counts[:, used][:, order], axis=1)
+    return Roc(marker, truth, level, rising, area, marker.distinct[used][order], called)
+
+
+def agreement_of(new: Column, old: Column) -> MethodAgreement | None:
+    """Bland and Altman (1999). None with too few pairs, or none that differ."""
+    rows = np.isfinite(new.exact + old.exact)
+    differences, n = new.values[rows] - old.values[rows], int(rows.sum())
+    if n < LEAST_PAIRS or not np.ptp(differences):
+        return None
+    bias, sd = paired_t(differences), float(differences.std(ddof=1))
+    error = sd * math.sqrt(1 / n + _LIMITS**2 / (2 * (n - 1)))
+    limits = (bias.effect + sign * _LIMITS * sd for sign in (-1, 1))
+    lower, upper = (Ranged(limit, t_interval(limit, error, n - 1)) for limit in limits)
+    some = sample_rows(rows, MOST_SLOPE_ROWS)
+    slope, intercept = passing_bablok(old.values[some], new.values[some])
+    sizes, means = np.abs(differences - bias.effect), new.values[rows] + old.values[rows]
+    widening = independent.spearman(*(np.unique(each, return_inverse=True)[1] for each in (means, sizes)))
+    return MethodAgreement(new, old, rows, bias, sd, lower, upper, slope, intercept, widening)
+
+
+def passing_bablok(x: Array, y: Array) -> tuple[Ranged, Ranged]:
+    """The slope and the intercept (Passing and Bablok 1983). NaN unless the methods rise together."""
+    order = np.lexsort((y, x))
+    x, y = x[order], y[order]
+    first, second = np.triu_indices(len(x), 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        slopes = (y[second] - y[first]) / (x[second] - x[first])
+    slopes = np.sort(slopes[~np.isnan(slopes) & (np.abs(slopes + 1) > 1e-9)])
+    count, shift, n = len(slopes), int(np.count_nonzero(slopes < -1)), len(x)
+    if independent.correlation(x, y) <= 0 or count // 2 + shift >= count:
+        return (Ranged(math.nan, NO_INTERVAL),) * 2
+    slope = float(slopes[[(count - 1) // 2 + shift, count // 2 + shift]].mean())
+    outside = round((count - Z_95 * math.sqrt(n * (n - 1) * (2 * n + 5) / 18)) / 2)
+    bounded = outside >= 1 and outside > shift
+    low, high = slopes[[outside - 1 + shift, count - outside + shift]].tolist() if bounded else NO_INTERVAL
+    with np.errstate(invalid="ignore"):
+        middle, below, above = (float(np.median(y - each * x)) for each in (slope, high, low))
+    return Ranged(slope, (low, high)), Ranged(middle, (min(below, above), max(below, above)))
