@@ -105,7 +105,7 @@ class Column:
         if self.kind != "number" or self.limit is not None or self.continuous:
             return ()
         some = self.values[:: len(self.values) // 500 + 1]
-        most = min(MOST_CODES, max(2, np.count_nonzero(self.present) // _ROWS_FOR_A_CODE))
+        most = min(MOST_CODES, max(2, int(self.present.sum()) // _ROWS_FOR_A_CODE))
         if len(np.unique(some[np.isfinite(some)])) > most or len(self.distinct) > most:
             return ()
         return tuple(f"{value + 0:.10g}" for value in self.distinct)

@@ -17,7 +17,8 @@ DateOrder = Literal["auto", "day-first", "month-first"]
 Dependence = Literal["auto", "independent", "repeated", "series"]
 Encoding = Literal[
     "utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257",
-    "cp1258", "cp874", "cp850", "latin-1", "mac-roman", "gbk", "gb18030", "big5", "shift_jis", "cp932", "euc-kr",
+    "cp1258", "cp874", "cp850", "latin-1", "mac-roman", "gbk", "gb18030", "big5", "shift_jis", "cp932",
+    "euc-kr",
 ]  # fmt: skip
 
 Kind = Literal["number", "category", "date", "time", "text", "identifier"]

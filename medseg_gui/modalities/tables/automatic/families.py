@@ -1,4 +1,4 @@
-"""Relations that surprise nobody: a column with its recoding, a total with its parts, repeats of one thing."""
+"""Relations that surprise nobody: a column and its recoding, a total and its parts, or repeats."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -12,9 +12,9 @@ from medseg_gui.modalities.tables.headings import plain, vocabulary, words_of
 from medseg_gui.modalities.tables.sheet import Sheet
 
 _EVENT = vocabulary(
-    "status stat event events death dead died deceased delta cens censor censored censoring cnsr fustat pstat "
-    "relapse recurrence progression failure ereignis tod verstorben rezidiv décès événement statut muerte "
-    "fallecido evento óbito decesso zgon"
+    "status stat event events death dead died deceased delta cens censor censored censoring cnsr fustat "
+    "pstat relapse recurrence progression failure ereignis tod verstorben rezidiv décès événement statut "
+    "muerte fallecido evento óbito decesso zgon"
 )
 _ENDPOINT = vocabulary("os pfs dfs rfs efs dss survival surv vital overall followup follow up fu free last")
 _TIME = vocabulary(

@@ -106,7 +106,7 @@ def associations(scores: Sequence[Scores], independent_share: float = 1) -> Asso
 
 
 def _tested(squares: Array, down: Array, across: Array, rows: Array, whole: Array) -> tuple[Array, Array]:
-    """The p-value and the strength of a sum of squared correlations, by the F approximation to Pillai's trace."""
+    """The p-value and the strength of a sum of squared correlations, which is Pillai's trace."""
     freedom, most = np.outer(down, across), np.minimum.outer(down, across)
     share = np.minimum(squares / most, 1 - 1e-7).astype(float)
     left = most * np.maximum(rows - np.maximum.outer(down, across), 0)

@@ -120,13 +120,13 @@ def _checked_for_rare_values(
     for index in progress.each(doubted.tolist(), "Checking rare values"):
         first, second = columns[pairs[0][index]], columns[pairs[1][index]]
         both = first.present & second.present
-        codes = (
+        down, across = (
             independent.renumbered(column.places[both])
             if column.levels
             else _off_the_heap(column.places[both])
             for column in (first, second)
         )
-        p[index] = max(p[index], independent.likelihood_ratio_p(cross_table(*codes)))
+        p[index] = max(p[index], independent.likelihood_ratio_p(cross_table(down, across)))
     return p
 
 

@@ -134,7 +134,7 @@ def expected_counts(counts: Array) -> Array:
 
 
 def likelihood_ratio_p(counts: Array) -> float:
-    """Williams's corrected G. Far in the tail, small counts mislead it much less than they do Pearson's χ²."""
+    """Williams's corrected G. Far in the tail, small counts mislead it less than Pearson's χ²."""
     n, freedom = counts.sum(), (counts.shape[0] - 1) * (counts.shape[1] - 1)
     if not freedom:
         return 1.0

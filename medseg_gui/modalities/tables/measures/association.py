@@ -133,7 +133,7 @@ def within_groups(
 
 
 def hazard_by(x: Column, follow_up: FollowUp, rows: Array) -> tuple[Estimate, tuple[str, str] | None]:
-    """Of groups, the log-rank test with the ratio of two of them. Of an amount, the ratio for its middle half."""
+    """Of groups, the log-rank test and the ratio of two. Of an amount, the ratio across its middle half."""
     times, happened = renumbered(follow_up.time.places[rows]), follow_up.happened[rows]
     if not x.levels:
         values = x.values[rows]

@@ -115,7 +115,8 @@ def agreement_of(new: Column, old: Column) -> MethodAgreement | None:
     some = sample_rows(rows, MOST_SLOPE_ROWS)
     slope, intercept = passing_bablok(old.values[some], new.values[some])
     sizes, means = np.abs(differences - bias.effect), new.values[rows] + old.values[rows]
-    widening = independent.spearman(*(np.unique(each, return_inverse=True)[1] for each in (means, sizes)))
+    level, size = (np.unique(each, return_inverse=True)[1] for each in (means, sizes))
+    widening = independent.spearman(level, size)
     return MethodAgreement(new, old, rows, bias, sd, lower, upper, slope, intercept, widening)
 
 

@@ -144,8 +144,8 @@ def _numbers_identify(name: str, column: Column) -> bool:
         return False
     counts_up = column.counts_up
     if listed and listed[-1] in headings.NUMBER:
-        varied = len(column.distinct) > 0.7 * count
-        return counts_up or _is_long_number(column) or (varied and column.distinct[0] >= 1000)
+        varied = bool(len(column.distinct) > 0.7 * count)
+        return counts_up or _is_long_number(column) or bool(varied and column.distinct[0] >= 1000)
     if words <= headings.COUNTER | headings.RECORD and len(column.distinct) == count:
         return counts_up or bool(words & headings.RECORD) or _is_long_number(column)
     if not _is_long_number(column) or column.distinct[0] < 10 * _LEAST_RECORD_NUMBER:

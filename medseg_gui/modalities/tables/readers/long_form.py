@@ -20,8 +20,8 @@ _TEST = vocabulary(
     "анализ показатель 项目 検査項目"
 )
 _RESULT = vocabulary(
-    "result results value valuenum aval lborres lbstresn ergebnis wert messwert résultat valeur resultado valor "
-    "risultato valore uitslag waarde wynik sonuç результат значение 结果 結果"
+    "result results value valuenum aval lborres lbstresn ergebnis wert messwert résultat valeur resultado "
+    "valor risultato valore uitslag waarde wynik sonuç результат значение 结果 結果"
 )
 _UNIT = vocabulary(
     "unit units uom valueuom lborresu einheit unité unidad unidade unità eenheid birim 单位 単位"

@@ -17,9 +17,9 @@ NOTHING = vocabulary("none nil kein keine aucun aucune ninguno nessuno geen")
 _LOW_CODE = re.compile(r"0|-([1-9]0*|9+[78]?|8+|7+)(\.9+)?")
 _HIGH_CODE = re.compile(r"(9{2,}[78]?|8{3,}|7{3,})(\.9+)?")
 _NEVER_ZERO = vocabulary(
-    "glucose glukose glucosa glycémie cholesterol cholesterin chol bmi weight gewicht poids peso height größe "
-    "pressure bp sbp dbp systolic diastolic blutdruck pulse sodium natrium potassium kalium creatinine "
-    "kreatinin albumin hb haemoglobin hemoglobin haematocrit hematocrit ph spo2"
+    "glucose glukose glucosa glycémie cholesterol cholesterin chol bmi weight gewicht poids peso height "
+    "größe pressure bp sbp dbp systolic diastolic blutdruck pulse sodium natrium potassium kalium "
+    "creatinine kreatinin albumin hb haemoglobin hemoglobin haematocrit hematocrit ph spo2"
 )
 _AMOUNT = vocabulary(
     "dose dosis intake infusion given gain loss change delta diff difference drop increase urine urinary "

@@ -142,7 +142,7 @@ def _chart_of(finding: Finding, colour: Column | None) -> Chart:
         return group_charts.boxes(x, y, colour)
     if not finding.over_time:
         shown = best if finding.related and best.gain > 0 else None
-        return charts.scatter(*finding.columns, shown, colour)
+        return charts.scatter(finding.columns[0], finding.columns[1], shown, colour)
     marks: list[Layer] = []
     if finding.related and best.name == "change":
         marks = [Rule(x=float(best.guides[0][0, 0]), colour="ink", label="Change")]

@@ -81,6 +81,8 @@ def _statement(found: Association, estimate: Estimate, title: str) -> str:
         name = "Difference"
     if found.contrast and estimate is found.estimate and not estimate.measure.startswith(_BOUNDED[:-1]):
         one, other = found.contrast
+        if not any(letter.isalpha() for letter in one + other):
+            one, other = f"group {one}", f"group {other}"
         name = (
             f"Chance that {one} exceeds {other}:"
             if name.startswith("Probability")

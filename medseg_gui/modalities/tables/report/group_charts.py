@@ -66,7 +66,7 @@ def boxes(x: Column, y: Column, colour: Column | None) -> Chart:
         Line(np.c_[left, right, gap].ravel(), np.c_[middle, middle, gap].ravel(), "ink", width=2.4),
     ]
     caption = [
-        _hidden(np.count_nonzero(sizes) - len(drawn)),
+        _hidden(sizes, drawn),
         sample_caption(rows, present),
         off_scale(up.shows(up.of_rows(rows))),
     ]
@@ -116,7 +116,7 @@ def curves(column: Column, groups: Column) -> Chart:
         lift = np.random.default_rng(0).uniform(0, 0.3 if stacked else 0.08, len(chosen))
         return [Points(scale.of_rows(chosen), floors[codes[chosen]] + lift, USER, size=3.5)]
 
-    caption = f"{_hidden(np.count_nonzero(sizes) - len(drawn))} {off_scale(scale.shows(places))}".strip()
+    caption = f"{_hidden(sizes, drawn)} {off_scale(scale.shows(places))}".strip()
     ticks = [(floors[code] + 0.3, levels[code]) for code in drawn]
     up = Axis(grouping, "", (-0.1, len(drawn)), ticks) if stacked else Axis("Density", "", (-0.03, 1), ())
     return Chart(Figure("", scale.axis, up, layers, caption), light, scale)
@@ -207,5 +207,6 @@ def _commonest(column: Column, present: Array, most: int) -> tuple[Array, list[s
     return places[codes], [column.levels[code] for code in kept] + (["All others"] if used > most else [])
 
 
-def _hidden(groups: int) -> str:
+def _hidden(sizes: Array, drawn: Array) -> str:
+    groups = np.count_nonzero(sizes) - len(drawn)
     return f"Smaller groups not drawn: {groups}." if groups else ""

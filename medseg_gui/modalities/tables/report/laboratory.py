@@ -39,8 +39,10 @@ def roc_figure(roc: Roc, threshold: float) -> Figure:
 def roc_text(roc: Roc, threshold: float, chosen: bool) -> str:
     negatives, positives = roc.called[:, -1].tolist()
     text = (
-        f"Area under the curve {effect_text(roc.area, '95 % CI ')}, {p_phrase(roc.area.p)}, for {positives:,} rows "
-        f"where {roc.truth.name} is {roc.truth.levels[roc.level]} against {negatives:,} others. A row is called "
+        f"Area under the curve {effect_text(roc.area, '95 % CI ')}, {p_phrase(roc.area.p)}, for "
+        f"{positives:,} rows "
+        f"where {roc.truth.name} is {roc.truth.levels[roc.level]} against {negatives:,} others. A row "
+        "is called "
         f"positive at {number_text(threshold)} or {'more' if roc.rising else 'less'}."
     )
     return (
@@ -92,9 +94,9 @@ def agreement_figures(found: MethodAgreement) -> list[Figure]:
         Rule(y=limit.value, colour="ink", label="Limits of agreement") for limit in (found.lower, found.upper)
     ]
     bias = Rule(y=found.bias.effect, colour="accent", label="Bias", dashed=False)
-    differences = [Points((new + old) / 2, new - old, AUTOMATIC, "", size, 0.7), bias, *limits]
+    differences: list[Layer] = [Points((new + old) / 2, new - old, AUTOMATIC, "", size, 0.7), bias, *limits]
     ends = np.array([min(new.min(), old.min()), max(new.max(), old.max())])
-    fitted = [
+    fitted: list[Layer] = [
         Points(old, new, AUTOMATIC, "", size, 0.7),
         Line(ends, ends, "muted", "Identity", 1, dashed=True),
         Line(ends, found.intercept.value + found.slope.value * ends, "ink", "Fit", 1.6),
@@ -117,7 +119,8 @@ def agreement_figures(found: MethodAgreement) -> list[Figure]:
 def agreement_text(found: MethodAgreement) -> str:
     text = (
         f"In {counted(found.bias.n, 'pair')}, {found.new.name} less {found.old.name} is "
-        f"{number_text(found.bias.effect, 3)} on average (paired t-test, {p_phrase(found.bias.p)}). 95 % of differences "
+        f"{number_text(found.bias.effect, 3)} on average (paired t-test, {p_phrase(found.bias.p)}). "
+        "95 % of differences "
         f"are expected from {interval_text((found.lower.value, found.upper.value))}."
     )
     if found.widening.p < _WIDENING_P:

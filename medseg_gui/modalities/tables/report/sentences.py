@@ -114,9 +114,9 @@ def _pattern(finding: Finding) -> str:
     if found.shape == "counts":
         return _categories(found)
     within = found.within
-    if within and within is found.estimate and within.measure == "Rank correlation":
-        if (within.effect * found.trend <= 0 and not found.caution) or abs(found.trend) < within.strength / 2:
-            return f"Within one patient, h{_trend(found.x, found.y, within.effect)[1:]}"
+    ranked_within = within is found.estimate and within is not None and within.measure == "Rank correlation"
+    if within and ranked_within and abs(found.trend) < within.strength / 2:
+        return f"Within one patient, h{_trend(found.x, found.y, within.effect)[1:]}"
     return _groups(found) if found.x.levels else _amounts(finding)
 
 
@@ -146,7 +146,8 @@ def _amounts(finding: Finding) -> str:
     if found.shape == "pattern" or (found.pooled and found.pooled.p > 0.05 and found.within is None):
         return f"{x.name} and {y.name} vary together, in a pattern that no single line describes"
     if finding.over_time:
-        return f"{y.name} tends to {'rise' if found.trend > 0 else 'fall'} over {x.name}{', but not steadily' if turn else ''}"
+        manner = ", but not steadily" if turn else ""
+        return f"{y.name} tends to {'rise' if found.trend > 0 else 'fall'} over {x.name}{manner}"
     return _trend(x, y, found.trend) + (", but not steadily" if turn else _manner(finding))
 
 

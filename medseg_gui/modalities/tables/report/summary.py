@@ -95,14 +95,16 @@ def _notices(result: Result) -> list[Notice]:
         follow_up = result.survival.follow_up
         notices.append(
             Notice(
-                f"The event is {follow_up.event.name} {follow_up.event_text}. To change that, set “Event value”."
+                f"The event is {follow_up.event.name} {follow_up.event_text}. To change that, set "
+                "“Event value”."
             )
         )
     elif result.design.follow_ups:
         follow_up = result.design.follow_ups[0]
         notices.append(
             Notice(
-                f"{follow_up.time.name} is taken for a follow-up time that {follow_up.event.name} censors. For "
+                f"{follow_up.time.name} is taken for a follow-up time that {follow_up.event.name} "
+                "censors. For "
                 "survival curves, choose them as “Follow-up time” and “Event”."
             )
         )

@@ -68,7 +68,10 @@ def survival_figure(
 
 def survival_text(survival: Survival, repeated: bool) -> str:
     follow_up = survival.follow_up
-    text = f"The event is {follow_up.event.name} {follow_up.event_text}. Other rows are censored, and drawn as dots."
+    text = (
+        f"The event is {follow_up.event.name} {follow_up.event_text}. Other rows are censored, and drawn "
+        "as dots."
+    )
     if math.isfinite(survival.log_rank_p):
         text = f"Log-rank test: {p_phrase(survival.log_rank_p)}. {text}"
     if repeated:

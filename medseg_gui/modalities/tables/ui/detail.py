@@ -73,7 +73,8 @@ class Detail(TakesKeys, QWidget):
             finding = card.topic.lead
             self.rivals.show_table(rivals_table(finding))
             self._verdict.setText(
-                f"Shown: {label_of(finding.fit.best)}, fitted to {len(finding.fit.fitted):,} rows. Gain is how much "
+                f"Shown: {label_of(finding.fit.best)}, fitted to {len(finding.fit.fitted):,} rows. "
+                "Gain is how much "
                 "better a model predicts each row from the others than independence does, in nats. Of models "
                 "that are about as good, the plainest is shown."
             )

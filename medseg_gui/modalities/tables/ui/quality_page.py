@@ -44,13 +44,19 @@ class QualityPage(QWidget):
         for found, mark in open_questions(result)[:_MOST_ASKED] if result else ():
             if mark:
                 fate = "left out" if mark.missing else "kept"
-                text = f"{found.name}: does {mark.text} mean missing? For now it is {fate}, in {counted(mark.count, 'row')}."
+                text = (
+                    f"{found.name}: does {mark.text} mean missing? For now it is {fate}, in "
+                    f"{counted(mark.count, 'row')}."
+                )
                 answers = {
                     "Missing": partial(self._settle, found, mark, True),
                     "Real": partial(self._settle, found, mark, False),
                 }
             else:
-                text = f"{found.name}: are these people's names? {', '.join(found.masked[:4])}… For now they are masked."
+                text = (
+                    f"{found.name}: are these people's names? {', '.join(found.masked[:4])}… For now they "
+                    "are masked."
+                )
                 kinds: dict[str, Kind] = {"Names": "identifier", "Not names": "category"}
                 answers = {
                     title: partial(choose_kind, self._host, found.name, kind) for title, kind in kinds.items()
