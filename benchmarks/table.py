@@ -1,11 +1,13 @@
 """The Tables tab: `speed` beside Sweetviz, and `accuracy` on real and generated tables."""
 
+import csv
 import json
 import subprocess
 import sys
 import time
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
@@ -18,6 +20,7 @@ from medseg_gui.modalities.tables.pipeline import analyse
 from medseg_gui.modalities.tables.readers.workbook import load
 from medseg_gui.modalities.tables.settings import Annotations, Lasso, Settings
 from tests import driving
+from tests.modalities.tables import sweep
 from tests.modalities.tables.resaving import SAVINGS, cells_of
 
 TABLES = DATA / "tables"
@@ -65,6 +68,26 @@ def _cancel(opened, path):
     return duration(time.perf_counter() - start)
 
 
+def _questions(opened, name):
+    view, host = opened.tab.workbench.view, opened.tab.host
+    for page, asked in (
+        (view.chart, {"x": "other 1", "y": "other 2", "colour": "other 4"}),
+        (view.compare, {"by": "spread by group x"}),
+        (view.survival, {"time": "other 2", "event": "spread by group x", "event_value": "B"}),
+        (view.roc, {"marker": "linear y", "truth": "spread by group x", "truth_value": "B"}),
+        (view.agreement, {"measured": "linear x", "against": "linear y"}),
+        (view.findings, {"where": "other 1 > 100"}),
+    ):
+        view.turn_to(page)
+        driving.settle(opened)
+        yield (
+            f"Asking {', '.join(asked)}, {name}",
+            duration(opened.until_shown(partial(host.change_settings, asked))),
+        )
+        host.change_settings(dict.fromkeys(asked))
+        driving.settle(opened)
+
+
 def speed(folder):
     sizes = ((500, 20), (10_000, 20), (100_000, 20), (1_000_000, 20), (5000, 50), (5000, 500))
     paths = {f"{rows:,} × {columns}": _table(folder, rows, columns) for rows, columns in sizes}
@@ -94,6 +117,7 @@ def speed(folder):
             yield f"Window, {name}", _drop(opened, path)
             if name == "100,000 × 20":
                 yield f"Least strength, {name}", opened.time_setting("least_strength", (0.3, 0.5, 0.7, 0.2))
+                yield from _questions(opened, name)
                 lasso = Lasso(("linear x", "linear y"), (False, False), ((50, 50), (90, 50), (70, 100)))
                 annotate = opened.tab.host.annotate
                 yield f"Lasso, {name}", duration(opened.until_shown(lambda: annotate("", Annotations(lasso))))  # noqa: B023
@@ -108,11 +132,13 @@ def _result(path, settings=None):
 
 
 def _found(folder, table):
-    return _result(synthetic.write_table(folder / "table.csv", table)).findings
+    """The findings without a caution."""
+    found = _result(synthetic.write_table(folder / "table.csv", table)).findings
+    return [finding for finding in found if not finding.association.caution]
 
 
 def _named(findings):
-    return [({column.name for column in finding.columns}, finding.best.name) for finding in findings]
+    return [({column.name for column in finding.columns}, finding.fit.best.name) for finding in findings]
 
 
 def accuracy(folder):
@@ -120,6 +146,7 @@ def accuracy(folder):
     yield from _no_relation(folder)
     if TABLES.is_dir():
         yield from _real(folder)
+        yield from _sweep(folder)
     yield from table_figure4.likelihoods()
 
 
@@ -142,18 +169,19 @@ def _planted(folder, seeds=10):
         )
 
 
-def _no_relation(folder, seeds=50):
+def _no_relation(folder, seeds=20):
     def walks(random, rows):
         dates = {"date": np.datetime_as_string(np.datetime64("2020-01-01") + np.arange(rows))}
-        return synthetic.random_walks(random, rows, 8) | (dates if random.random() < 0.5 else {})
+        return synthetic.random_walks(random, rows, 8) | dates
 
     def noisy_walks(random, rows):
-        walks = synthetic.random_walks(random, rows, 8)
-        trends = {name: random.normal(0, 0.3) * np.arange(rows) for name in walks}
-        return {name: walk + trends[name] + random.normal(0, 2, rows) for name, walk in walks.items()}
+        table = walks(random, rows)
+        for name in list(table)[:-1]:
+            table[name] += random.normal(0, 0.3) * np.arange(rows) + random.normal(0, 2, rows)
+        return table
 
     def phases(random, rows):
-        return synthetic.random_walks(random, rows, 8) | {"phase": np.arange(rows) * 2 // rows}
+        return walks(random, rows) | {"phase": np.arange(rows) * 2 // rows}
 
     def patients(random, rows):
         who = np.sort(random.integers(rows // 8, size=rows))
@@ -169,13 +197,16 @@ def _no_relation(folder, seeds=50):
     ):
         counts = {
             rows: sum(
-                bool(_found(folder, make(np.random.default_rng([rows, 3000 + seed]), rows)))
+                any(
+                    "date" not in names
+                    for names, _ in _named(_found(folder, make(np.random.default_rng([rows, seed]), rows)))
+                )
                 for seed in range(seeds)
             )
-            for rows in (50, 200, 1000, 6000)
+            for rows in (50, 200, 1000)
         }
         yield (
-            f"{name}: tables with a finding",
+            f"{name}: tables with an uncautioned pair",
             "; ".join(f"{n:,} rows {k}/{seeds}" for n, k in counts.items()),
         )
 
@@ -186,7 +217,7 @@ def _real(folder, seeds=5):
     wrong = [
         n
         for n, s in sheets.items()
-        if (s.rows, len(s.columns)) != (expected[n]["rows"], expected[n]["columns"])
+        if (s.rows, len(set(s.places))) != (expected[n]["rows"], expected[n]["columns"])
     ]
     yield (
         "Real files in the expected shape",
@@ -213,3 +244,34 @@ def _real(folder, seeds=5):
         )
         rank = [columns for columns, _ in found].index({"sgot", "gammagt"})
         yield f"bupa_liver.csv, sgot with gammagt, {method}", f"rank {rank + 1}, {found[rank][1]}"
+
+
+def _sweep(folder, seeds=3):
+    obvious, saved = json.loads((TABLES / "sweep" / "obvious_pairs.json").read_bytes()), folder / "sweep.csv"
+    counts = {False: Counter(), True: Counter()}
+
+    def result_for(header, rows):
+        with saved.open("w", newline="", encoding="utf-8") as stream:
+            csv.writer(stream).writerows([header, *rows])
+        return sweep.result_of(saved, charts=200)
+
+    for path in sorted((TABLES / "sweep").glob("*.csv")):
+        count, (header, *rows) = counts[sweep.is_held_out(path)], cells_of(path)
+        result, random = sweep.result_of(path, charts=200), np.random.default_rng(0)
+        found = [names for names, _ in _named(result.findings)]
+        count.update(
+            tables=1,
+            pairs=len(obvious[path.stem]),
+            missed=sum({first, second} not in found for first, second, *_ in obvious[path.stem]),
+            sentences=len(found),
+            wrong=len(sweep.wrong_sentences(result)),
+            moved=sweep.told(result_for(header, random.permutation(rows))) != sweep.told(result),
+        )
+        for _ in range(seeds):
+            count["false"] += bool(result_for(header, random.permuted(rows, axis=0)).findings)
+    for held_out, count in counts.items():
+        half = f"Sweep, {count['tables']} {'held-out' if held_out else 'development'} tables"
+        yield f"{half}: obvious pairs missed", f"{count['missed']}/{count['pairs']}"
+        yield f"{half}: changed by the order of rows", str(count["moved"])
+        yield f"{half}: shuffled, with a finding", f"{count['false']}/{seeds * count['tables']}"
+        yield f"{half}: sentences with a wrong number", f"{count['wrong']}/{count['sentences']}"

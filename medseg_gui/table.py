@@ -30,13 +30,30 @@ def analyse(path: PathLike | NamedColumns, **options: Any) -> Analysis:
         A table's file, a pandas DataFrame, or a mapping from names to columns of equal length, in which
         None and NaN are missing.
     **options
-        The command line's, with underscores for hyphens.
+        The command line's, with underscores for hyphens. Each of these names a column, unless it says more:
+
+        - `by`, and `adjust` with commas between its columns: Table 1.
+        - `time` and `event`: survival, in the groups of `by`.
+        - `marker` and `truth`: a ROC curve.
+        - `measured` and `against`: the agreement of two methods.
+        - `x`, `y` and `colour`: one chart, with its test.
+        - `where`: a rule for a subgroup, such as "age >= 65 and sex = f".
+        - `design`: "auto", "independent", "repeated" or "series".
 
     Returns
     -------
     Analysis
-        `.values` is `result.json`. `.tables` has `findings`, with a row for each relation, and `quality`,
-        with a row for each note.
+        `.values` is `result.json`. Effects are in the unit of their column, or have none.
+
+        `.arrays` has `strength`, from 0 to 1, and `q`, the false-discovery rate. Each is (n, n) for the n
+        columns in `values["screened"]`.
+
+        `.tables`:
+
+        - `findings` and `quality`: a row for each relation, and for each note.
+        - `table1` and `adjusted`: as printed. Their numbers are in `values["comparisons"]`.
+        - `survival`: a row for each group and time: at_risk, events, censored, survival, low and high.
+        - `roc`: a row for each threshold: sensitivity and specificity, from 0 to 1.
     """
     if isinstance(path, str | os.PathLike):
         return analyse_source(MODALITY, path, options)

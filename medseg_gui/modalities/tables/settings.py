@@ -101,7 +101,7 @@ class Settings(TabSettings):
         "Told by column",
         "The column of patients for repeated measures, or of times for a series.",
         own=True,
-        applies=lambda settings: settings.design in ("repeated", "series") or settings.design_column,
+        applies=lambda settings: settings.design in ("repeated", "series") or bool(settings.design_column),
     )
     where: str | None = _question("where", "Only rows where", "A rule such as: age >= 65 and sex = f.")
     x: str | None = _question("x", "Chart across", "A column to chart.")

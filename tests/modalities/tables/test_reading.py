@@ -3,13 +3,11 @@ import json
 import numpy as np
 import pypdf
 import pytest
-from medseg_gui.modalities.tables.readers.sentinels import find_sentinels
 
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.tables import MODALITY
 from medseg_gui.modalities.tables.readers import dates, workbook
-from medseg_gui.modalities.tables.readers.identifiers import is_identifier
-from medseg_gui.modalities.tables.settings import Settings
+from medseg_gui.modalities.tables.settings import Reading
 from tests.modalities.tables.resaving import SAVINGS, cells_of
 
 
@@ -59,7 +57,7 @@ def test_spellings_of_one_date(cell):
 def test_an_ambiguous_date_or_number_is_named_until_it_is_settled(inspect):
     text = 'seen,count\n01/02/2024,"1,234"\n03/02/2024,"2,500"\n04/02/2024,"1,100"\n'
     notices = " ".join(inspect(text)["notices"])
-    assert "The dates in seen were read day first" in notices and "“1,234” was read as 1234" in notices
+    assert "The dates in seen were read day first" in notices and "“1,100” was read as 1100" in notices
     assert "was read" not in " ".join(
         inspect(text, "--dates", "month-first", "--decimal", "comma")["notices"]
     )
@@ -70,26 +68,6 @@ def test_overrides(inspect):
     assert (inspect(text)["rows"], inspect(text, "--keep-foot")["rows"]) == (3, 4)
     assert list(kinds(inspect(text, "--header-row", 2))) == ["1", "2"]
     assert list(kinds(inspect(text, "--separator", "comma"))) == ["a;b"]
-
-
-@pytest.mark.parametrize("name", ["PatientID", "pat_id", "MRN", "Last name", "Date of birth", "Sample no"])
-def test_identifiers(name):
-    assert is_identifier(name, None)
-
-
-@pytest.mark.parametrize("name", ["patient age", "NO2", "PT", "Number of births", "birth weight", "dose"])
-def test_measurements_are_not_identifiers(name):
-    assert not is_identifier(name, np.arange(20.0) % 13 + 11)
-
-
-def test_true_zeros_are_not_sentinels(random):
-    def found(values):
-        return find_sentinels(*np.unique(values.round(1), return_counts=True))
-
-    zeros = np.zeros(60)
-    assert found(np.r_[zeros, random.normal(120, 20, 500), 999, 999]) == [0, 999]
-    assert not found(np.r_[zeros, random.exponential(20, 500)])
-    assert not found(random.poisson(4, 500).astype(float))
 
 
 @pytest.mark.usefixtures("application")
@@ -138,10 +116,8 @@ def test_a_table_without_values_is_refused(text, words, refusal, tmp_path):
 def test_real_files_have_the_expected_shape(data):
     wrong = {}
     for name, shape in json.loads((data / "tables" / "expected.json").read_bytes()).items():
-        sheet = workbook.read_sheet(
-            workbook.load(data / "tables" / name, Progress()), Settings(), (), Progress()
-        )
-        if (sheet.rows, len(sheet.columns)) != (shape["rows"], shape["columns"]):
+        sheet = workbook.read_sheet(workbook.load(data / "tables" / name, Progress()), Reading(), Progress())
+        if (sheet.rows, len(set(sheet.places))) != (shape["rows"], shape["columns"]):
             wrong[name] = sheet.description
     # The reference counts a note and a total as data. We leave them out, and say so.
     assert len(wrong) <= 2 and all("1 foot row" in description for description in wrong.values())

@@ -2,6 +2,7 @@ import csv
 import json
 
 import openpyxl
+import pypdf
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
@@ -108,7 +109,58 @@ def test_the_other_pages(window, view):
     turn_to(view, "Overview")
     window.repaint()
     driving.click(view.overview, view.overview.frame.place(1.5, 2.5).toPoint())
-    assert view.detail.card.title.endswith("Waist (cm) and Weight (kg)")
+    driving.settle(window)
+    assert view.chart.isVisible() and view.chart.card.title == "Waist (cm) and Weight (kg)"
+
+
+def choose(window, picker, name):
+    picker.box.setCurrentText(name)
+    picker.box.activated.emit(picker.box.currentIndex())
+    driving.settle(window)
+
+
+def test_the_users_own_questions_reach_the_export(window, medseg, request, tmp_path):
+    path = request.path.parent / "reference" / "trial.csv"
+    driving.drop(window, path)
+    view = window.tab.workbench.view
+    driving.press(window, "Show survival curves")
+    driving.settle(window)
+    asked = {
+        "by": "arm",
+        "marker": "crp",
+        "truth": "cured",
+        "measured": "cuff",
+        "against": "sbp",
+        "x": "arm",
+        "y": "sbp",
+    }
+    for name, page in zip(asked, ["Survival", *["ROC"] * 2, *["Agreement"] * 2, *["Chart"] * 2], strict=True):
+        turn_to(view, page)
+        choose(window, getattr(view, page.lower()).pickers[name], asked[name])
+    driving.click(view.filter)
+    choose(window, view.filter_bar.column, "age")
+    view.filter_bar.value.setCurrentText("50")
+    driving.press(window, "Apply")
+    driving.export(window, tmp_path / "out")
+    asked |= {"time": "months", "event": "died", "where": "age >= 50"}
+    expected = medseg(
+        "table", path, *(text for name, value in asked.items() for text in (f"--{name}", value))
+    )
+    assert json.loads((tmp_path / "out" / "result.json").read_bytes()) == expected
+    pdf = " ".join(page.extract_text() for page in pypdf.PdfReader(tmp_path / "out" / "report.pdf").pages)
+    assert all(
+        title in " ".join(pdf.split()) for title in ("Table 1", "Number at risk", "ROC curve", "Bland")
+    )
+
+
+def test_a_lasso_becomes_a_subgroup(window, view):
+    lasso(drawn(window, view.findings)["Marker B and Marker A"].chart, (12, 20), (24, 20), (24, 33), (12, 33))
+    driving.settle(window)
+    selected = window.tab.analyser.result.selected.sum()
+    for text, rows in (("Analyse these", selected), ("All rows", 600)):
+        driving.press(window, text)
+        driving.settle(window)
+        assert window.tab.analyser.result.sheet.rows == rows
 
 
 def test_pasted_cells_open(window):

@@ -7,6 +7,7 @@ of the benchmark.
 # The screen.
 LEAST_ROWS = 8  # That a pair must share.
 SCREENED_ROWS = 4000
+LEAST_SCREENED_PATIENTS = 200  # Rather than fewer whole ones, rows of all are screened.
 SCORE_CAP = 3  # In standard deviations: so that two rare values that meet once are no evidence of a shape.
 LUMPY = 3.5  # A row's greatest sum of squared level scores, above which a column has rare values.
 WHOLE_OVERLAP = 0.8  # The share of each column's rows that a pair must have, for its scores to be orthogonal.
@@ -14,7 +15,7 @@ LEVEL_WEIGHT = 0.7  # The share of a pair's chance of passing that goes to its t
 ROUGHNESS = 0.7  # The screen's strength may be as little as this share of the fitted one.
 
 # How the rows hang together.
-LEAST_PATIENTS = 20  # For an identifier whose heading does not say that it is a person.
+LEAST_PATIENTS = 8  # For an identifier whose heading does not say that it is a person.
 LEAST_REPEATED = 0.1  # The share of rows that must be a patient's second or later.
 EVEN_STEPS = 0.7  # The share of a clock's steps that are alike.
 CAUTION_P = 0.01  # A relation that does not reach this by patient, or beyond drift, gets a caution.

@@ -113,7 +113,7 @@ def event_level(column: Column) -> int | None:
 
 
 def _event_of(time: Column, events: list[Column], columns: tuple[Column, ...]) -> Column:
-    """The one that shares most words with the time, and then the nearest, the following before the earlier."""
+    """The one that shares most words with the time, and then the nearest, with a lean to the right."""
     after = columns.index(time) + 0.4
     return min(
         events, key=lambda event: (-len(_words(time) & _words(event)), abs(columns.index(event) - after))

@@ -1,5 +1,6 @@
 """Which relations get a card, and in what order: the interesting first."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -68,4 +69,10 @@ def columns_to_group(
 
 
 def _place(finding: Finding) -> tuple[bool, bool, float]:
-    return finding.family is not None, bool(finding.association.caution), -finding.strength
+    # Groups in many columns say what several pairs would, so their whole gain counts.
+    weight = (
+        math.sqrt(1 - math.exp(-2 * max(finding.fit.best.gain, 0)))
+        if len(finding.columns) > 2
+        else finding.strength
+    )
+    return finding.family is not None, bool(finding.association.caution), -weight

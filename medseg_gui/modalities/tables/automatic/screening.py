@@ -76,7 +76,7 @@ def screen(sheet: Sheet, design: Design, progress: Progress) -> Screen:
 def _rows_to_screen(sheet: Sheet, design: Design) -> Array:
     """Whole patients, where there are many."""
     patient, share = design.patient, constants.SCREENED_ROWS / max(sheet.rows, 1)
-    if patient and share < 1 and share * len(patient.distinct) >= 10 * constants.LEAST_PATIENTS:
+    if patient and share < 1 and share * len(patient.distinct) >= constants.LEAST_SCREENED_PATIENTS:
         chosen = sample_rows(np.ones(len(patient.distinct), bool), int(share * len(patient.distinct)))
         return sample_rows(np.isin(patient.places, chosen), 2 * constants.SCREENED_ROWS)
     return sample_rows(np.ones(sheet.rows, bool), constants.SCREENED_ROWS)

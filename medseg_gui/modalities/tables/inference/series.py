@@ -10,6 +10,7 @@ from medseg_gui.modalities.tables.inference.independent import correlation
 
 # Chosen on generated random walks, with and without trends and noise.
 _LEAST_STRETCHES = 20  # Independent ones. With fewer, their number cannot be told from that of a walk.
+_WALK_RETURNS = 40  # Rows × (1 − autocorrelation), which a walk seldom reaches, whatever its length.
 _TREND_DEGREE = 3
 _STANDARD_ERRORS = 2.5  # Of an autocorrelation that is taken for real.
 
@@ -23,8 +24,7 @@ def persists(values: Array) -> bool:
 
 def inflation(x: Array, y: Array) -> float:
     """How many rows are worth one independent row, for the slope of y on x (Bartlett 1935)."""
-    x, y = x - x.mean(), y - y.mean()
-    left = y - x * (x @ y) / max(x @ x, 1e-300)
+    x, left = x - x.mean(), _residuals(x, y)
     if not (persists(x) and persists(left)):
         return 1.0
     products = (_autocorrelation(x) * _autocorrelation(left))[1 : len(x) // 2]
@@ -32,8 +32,12 @@ def inflation(x: Array, y: Array) -> float:
 
 
 def p_of_levels(x: Array, y: Array) -> float:
-    stretches = len(x) / (factor := inflation(x, y))
-    return 1.0 if factor > 1 and stretches < _LEAST_STRETCHES else _p_of(correlation(x, y), stretches)
+    """1 if what a line leaves over could be a random walk."""
+    factor, left = inflation(x, y), _residuals(x, y)
+    returns = len(x) * (1 - correlation(left[1:], left[:-1]))
+    if factor > 1 and (len(x) / factor < _LEAST_STRETCHES or returns < _WALK_RETURNS):
+        return 1.0
+    return _p_of(correlation(x, y), len(x) / factor)
 
 
 def p_beyond_drift(x: Array, y: Array) -> float:
@@ -43,6 +47,11 @@ def p_beyond_drift(x: Array, y: Array) -> float:
     # Steps of noisy series are themselves related, which makes three of them worth two.
     steps = _p_of(correlation(np.diff(x), np.diff(y)), len(x) / 1.5)
     return min(2 * min(levels, steps), 1)
+
+
+def _residuals(x: Array, y: Array) -> Array:
+    x, y = x - x.mean(), y - y.mean()
+    return np.asarray(y - x * (x @ y) / max(x @ x, 1e-300))
 
 
 def _p_of(rho: float, rows: float) -> float:
