@@ -155,7 +155,7 @@ class NumberControl(Control):
                 self.box.setValue(shown)
             position = automatic if value is None else value
             if not self.slider.isSliderDown() and position != self._value(self.slider.value()):
-                self.slider.setValue(0 if position is None else self._tick(position))
+                self.slider.setValue(0 if position is None else min(self._tick(position), 2**30))
         self.reset.setEnabled(value != self.setting.default)
 
     def _hold(self, held: bool) -> None:

@@ -265,14 +265,15 @@ def _as_series(found: Association, moments: Array, time: Column | None) -> Assoc
     if not (series.persists(across) and series.persists(up)):
         return found
     inflation = series.inflation(across, up)
-    if time in (x, y):
-        p = series.p_of_levels(across, up) if x is time else series.p_of_levels(up, across)
-    else:  # Values and not ranks, as the steps of a rank depend on where it is.
-        steady = [
-            ranks if c.levels or found.shape == "pattern" else c.values[rows]
-            for c, ranks in ((x, across), (y, up))
-        ]
-        p = series.p_beyond_drift(*steady)
+    # Values and not ranks from here: the ranks of a rising walk are as straight as a clock.
+    across = across if x.levels or found.shape == "pattern" else x.values[rows]
+    up = up if y.levels else y.values[rows]
+    if y is time:
+        p = series.p_of_levels(up, across)
+    elif x is time or (found.shape == "pattern" and not x.levels):  # A shape's steps follow y by its making.
+        p = series.p_of_levels(across, up)
+    else:
+        p = series.p_beyond_drift(across, up)
     widened = _as_independent(x, y, inflation)
     estimate = widened.pooled if widened.shape == found.shape else None
     return replace(

@@ -70,10 +70,10 @@ class TableOne:
 
 def as_groups(column: Column) -> Column:
     """A column as a category: its own values if they are few, or else its two halves."""
-    if column.levels or not column.ranked:
+    if column.kind == "category":
         return column
-    if len(column.distinct) <= _MOST_GROUPS and column.limit is None:
-        labels = tuple(value_text(column, value) for value in column.distinct)
+    if len(column.distinct) <= (_MOST_GROUPS if column.limit is None else 1):
+        labels = column.levels or tuple(value_text(column, value) for value in column.distinct)
         return Column(column.name, "category", np.where(column.present, column.places, np.nan), labels)
     middle = float(np.quantile(column.ordinal[column.present], 0.5, method="lower"))
     middle = min(middle, float(column.distinct[-2]))

@@ -132,6 +132,8 @@ def passing_bablok(x: Array, y: Array) -> tuple[Ranged, Ranged]:
     if independent.correlation(x, y) <= 0 or count // 2 + shift >= count:
         return (Ranged(math.nan, NO_INTERVAL),) * 2
     slope = float(slopes[[(count - 1) // 2 + shift, count // 2 + shift]].mean())
+    if math.isinf(slope):
+        return (Ranged(math.nan, NO_INTERVAL),) * 2
     outside = round((count - Z_95 * math.sqrt(n * (n - 1) * (2 * n + 5) / 18)) / 2)
     bounded = outside >= 1 and outside > shift
     low, high = slopes[[outside - 1 + shift, count - outside + shift]].tolist() if bounded else NO_INTERVAL

@@ -23,10 +23,10 @@ _NEVER_ZERO = vocabulary(
 )
 _AMOUNT = vocabulary(
     "dose dosis intake infusion given gain loss change delta diff difference drop increase urine urinary "
-    "support score drug mg supplement excess"
+    "support score drug supplement excess"
 )
 _SIGNS = vocabulary("+ ++ +++ ± +/- (+) 1+ 2+ 3+ pos positive positiv")
-_BESIDE_SODIUM = vocabulary("k cl ca mg hco3 co2 po4 phos crea urea bun glu hb")
+_BESIDE_SODIUM = vocabulary("k cl ca hco3 co2 po4 phos crea urea bun glu hb")
 _BESIDE_NORTH_AMERICA = vocabulary("eu as af sa oc emea apac latam")
 
 # Chosen by eye, on the development half of the sweep and the clinical tables.

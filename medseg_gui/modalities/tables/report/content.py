@@ -123,7 +123,8 @@ def _answers(result: Result, tables: dict[str, Table]) -> list[Block]:
     if card := cards.own_card(result):
         blocks += _figures(card, result, 1, 0.55)
     if result.table_one:
-        blocks += [table_one.for_a_page(tables["table1"]), Notice(table_one.footnote(result.table_one))]
+        printed, methods = table_one.for_a_page(tables["table1"])
+        blocks += [printed, Notice(f"{table_one.footnote(result.table_one)} {methods}")]
         blocks += [tables["adjusted"]] if "adjusted" in tables and tables["adjusted"].rows else []
     if found := result.survival:
         figure = survival.survival_figure(

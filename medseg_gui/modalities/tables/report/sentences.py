@@ -242,7 +242,7 @@ def _survival(found: Association) -> str:
         return f"{time.name} goes with {event.name}, which tells where it is censored"
     if estimate is None:
         return f"{time.name} goes with {x.name}, but {event.name} censors it. Survival can compare it"
-    what = f"The event ({event.name} {found.follow_up.event_text})"
+    what = f"The event ({event.name} = {found.follow_up.event_text})"
     if found.caution:
         return f"{time.name} goes with {x.name}, but t{what[1:]} is not clearly sooner or later"
     if found.contrast is None:

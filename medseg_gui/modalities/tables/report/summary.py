@@ -95,7 +95,7 @@ def _notices(result: Result) -> list[Notice]:
         follow_up = result.survival.follow_up
         notices.append(
             Notice(
-                f"The event is {follow_up.event.name} {follow_up.event_text}. To change that, set "
+                f"The event is {follow_up.event.name} = {follow_up.event_text}. To change that, set "
                 "“Event value”."
             )
         )

@@ -69,7 +69,7 @@ def survival_figure(
 def survival_text(survival: Survival, repeated: bool) -> str:
     follow_up = survival.follow_up
     text = (
-        f"The event is {follow_up.event.name} {follow_up.event_text}. Other rows are censored, and drawn "
+        f"The event is {follow_up.event.name} = {follow_up.event_text}. Other rows are censored, and drawn "
         "as dots."
     )
     if math.isfinite(survival.log_rank_p):

@@ -1,7 +1,7 @@
 """Table 1 as a paper prints it, and as numbers."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,13 +26,15 @@ def printed(table: TableOne) -> Table:
     )
 
 
-def for_a_page(table: Table) -> Table:
-    """The printed table with its measure and test as one column, so that it fits."""
-
-    def narrower(row: Sequence[Any]) -> list[Any]:
-        return [*row[:-3], "; ".join(filter(None, row[-3:-1])), row[-1]]
-
-    return Table(table.title, narrower(table.columns), [narrower(row) for row in table.rows])
+def for_a_page(table: Table) -> tuple[Table, str]:
+    """The printed table with a numbered note in place of each measure and test, and those notes."""
+    methods = ["; ".join(filter(None, row[-3:-1])) for row in table.rows]
+    numbers = {method: number for number, method in enumerate(dict.fromkeys(filter(None, methods)), 1)}
+    rows = [
+        [*row[:-3], row[-1], numbers.get(method, "")] for row, method in zip(table.rows, methods, strict=True)
+    ]
+    notes = " ".join(f"({number}) {method.removesuffix('.')}." for method, number in numbers.items())
+    return Table(table.title, (*table.columns[:-3], table.columns[-1], "Note"), rows), notes
 
 
 def footnote(table: TableOne) -> str:
