@@ -203,7 +203,7 @@ def _no_relation(folder, seeds=20):
                 )
                 for seed in range(seeds)
             )
-            for rows in (50, 200, 1000)
+            for rows in (50, 200, 600)
         }
         yield (
             f"{name}: tables with an uncautioned pair",

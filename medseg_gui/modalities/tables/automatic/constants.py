@@ -18,7 +18,8 @@ ROUGHNESS = 0.7  # The screen's strength may be as little as this share of the f
 LEAST_PATIENTS = 8  # For an identifier whose heading does not say that it is a person.
 LEAST_REPEATED = 0.1  # The share of rows that must be a patient's second or later.
 EVEN_STEPS = 0.7  # The share of a clock's steps that are alike.
-CAUTION_P = 0.01  # A relation that does not reach this by patient, or beyond drift, gets a caution.
+CAUTION_P = 0.002  # Strict, as a pair was picked from many: to be reached by patient, or beyond drift.
+HAZARD_P = 0.01  # To be reached by the hazards, for a follow-up time.
 
 # What a card says.
 SHAPE_OVER_LEVEL = 2  # How many times stronger a pattern must be than the trend, to be told instead.

@@ -10,7 +10,9 @@ from medseg_gui.modalities.tables.inference.independent import correlation
 
 # Chosen on generated random walks, with and without trends and noise.
 _LEAST_STRETCHES = 20  # Independent ones. With fewer, their number cannot be told from that of a walk.
-_WALK_RETURNS = 40  # Rows × (1 − autocorrelation), which a walk seldom reaches, whatever its length.
+_WALK_RETURNS = 80  # Rows × (1 − autocorrelation), which a walk seldom reaches, whatever its length.
+_AVERAGED = 200  # The most stretches that those returns are counted in.
+_WHITE = 0.85  # 1 − autocorrelation, below which a few rows cannot be told from a walk.
 _TREND_DEGREE = 3
 _STANDARD_ERRORS = 2.5  # Of an autocorrelation that is taken for real.
 
@@ -34,8 +36,11 @@ def inflation(x: Array, y: Array) -> float:
 def p_of_levels(x: Array, y: Array) -> float:
     """1 if what a line leaves over could be a random walk."""
     factor, left = inflation(x, y), _residuals(x, y)
-    returns = len(x) * (1 - correlation(left[1:], left[:-1]))
-    if factor > 1 and (len(x) / factor < _LEAST_STRETCHES or returns < _WALK_RETURNS):
+    # Noise of measurement would hide a walk, so it is averaged away.
+    left = left[: len(left) // (size := len(left) // _AVERAGED + 1) * size].reshape(-1, size).mean(axis=1)
+    returns = len(left) * (1 - correlation(left[1:], left[:-1]))
+    wanders = factor > 1 or (persists(x) and returns < _WHITE * len(left))
+    if wanders and (len(x) / factor < _LEAST_STRETCHES or returns < _WALK_RETURNS):
         return 1.0
     return _p_of(correlation(x, y), len(x) / factor)
 

@@ -214,7 +214,7 @@ def _as_survival(found: Association, follow_up: FollowUp) -> Association:
     estimate, contrast = hazard_by(x, follow_up, rows)
     if not math.isfinite(estimate.p):
         return found
-    caution: Caution = "censored" if estimate.p > constants.CAUTION_P else ""
+    caution: Caution = "censored" if estimate.p > constants.HAZARD_P else ""
     return replace(found, estimate=estimate, contrast=contrast, caution=caution)
 
 
@@ -277,5 +277,5 @@ def _as_series(found: Association, moments: Array, time: Column | None) -> Assoc
     widened = _as_independent(x, y, inflation)
     estimate = widened.pooled if widened.shape == found.shape else None
     return replace(
-        found, estimate=estimate, inflation=inflation, caution="drift" if p > constants.CAUTION_P / 5 else ""
+        found, estimate=estimate, inflation=inflation, caution="drift" if p > constants.CAUTION_P else ""
     )

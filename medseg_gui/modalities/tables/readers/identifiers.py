@@ -23,6 +23,7 @@ _LEAST_RECORD_NUMBER = 10_000
 _LEAST_LONE_RECORD_NUMBER = 1_000_000  # For one that no other column vouches for.
 _LONG_AGO = 35 * 365.25  # In days since 1970: the year 2005.
 _GENERATION = 15 * 365.25  # Days.
+_FEW = 3  # So few plain words under "Address" are likelier to be groups than addresses.
 _AGREEING = 0.9  # The share of values that must pair off, as registers have typing errors and namesakes.
 
 
@@ -120,9 +121,10 @@ def _words_identify(name: str, labels: Sequence[str]) -> Likeness:
     people = headings.PERSON | headings.STAFF
     coded = _heading_identifies(name) or words & (headings.PERSON_CODE | headings.CONTACT)
     if words & headings.OWN_NAME or (coded and not ordinary):
-        return "sure"
+        few_words = 0 < len(labels) <= _FEW and all(label.isalpha() for label in labels)
+        return "doubtful" if few_words and words & headings.CONTACT else "sure"
     if words & headings.NAME and not words & headings.THING:
-        return "sure" if words & people or words <= headings.NAME | headings.RECORD else "doubtful"
+        return "sure" if words & people or words <= headings.NAME else "doubtful"
     if words and words <= people:
         return "none" if ordinary else "sure"
     likeness = likeness_to_names(labels)
@@ -206,8 +208,11 @@ def _one_to_one(text: Column, key: Column) -> bool:
     """One value for each key, and hardly a value for two keys."""
     follows, values, keys = _pairs(key, text)
     unique = values > _AGREEING * len(text.values)
-    if unique and key.kind == "date":  # A date for each remark proves nothing, unless they span a lifetime.
+    # Any measurement goes one to one with a text that never repeats, so the key must say more for itself.
+    if unique and key.kind == "date":
         return follows and bool(np.ptp(key.distinct) > _GENERATION)
+    if unique and key.numeric and key.distinct[-1] < 10 * _LEAST_RECORD_NUMBER:
+        return False
     return follows and values >= 0.7 * keys
 
 
