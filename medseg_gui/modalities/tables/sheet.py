@@ -14,6 +14,8 @@ from medseg_gui.formats.grid import Grid
 from medseg_gui.formats.layout import Layout
 from medseg_gui.modalities.tables.column import Column
 
+_SPARED_BITS = 20  # Of a number, so that a spreadsheet's rounding to 15 digits does not reorder the rows.
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
@@ -64,19 +66,23 @@ class Sheet:
         return column
 
 
-def row_hashes(columns: Sequence[Column], rows: int) -> Array:
-    """Equal for rows that agree in these columns, whatever the order of the columns."""
+def row_hashes(columns: Sequence[Column], rows: int, spared_bits: int = 0) -> Array:
+    """Equal for rows that agree in these columns, but for the last bits, whatever the columns' order."""
     hashes = np.zeros(rows, np.uint64)
     for column in columns:
         salt = np.uint64(zlib.crc32("".join(column.name.casefold().split()).encode()))
-        hashes += mixed(np.where(column.present, column.ordinal + 0.0, np.inf).view(np.uint64) ^ salt)
+        bits = np.where(column.present, column.values + 0.0, np.inf).view(np.uint64)
+        bits = (bits + np.uint64(2**spared_bits // 2)) >> np.uint64(spared_bits)
+        hashes += mixed(
+            bits ^ salt if column.limit is None else mixed(bits ^ salt) ^ column.limit.view(np.uint8)
+        )
     return hashes
 
 
 def order_by_values(columns: Sequence[Column]) -> Array:
     """Identifiers only break ties, so that numbering the rows afresh changes nothing."""
     rows = len(columns[0].values)
-    hashes = row_hashes([column for column in columns if not column.private], rows)
+    hashes = row_hashes([column for column in columns if not column.private], rows, _SPARED_BITS)
     repeating = [c for c in columns if c.private and len(c.distinct) < np.count_nonzero(c.present)]
     last_bits = np.uint64(2**20 - 1)
     return np.argsort(hashes & ~last_bits | row_hashes(repeating, rows) & last_bits)
