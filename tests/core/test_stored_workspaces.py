@@ -33,7 +33,6 @@ _NEW_BEAT_FINDER = (
     "/settings/camera",  # and the camera is listed only where it is not the first.
 )
 MOVED = {"drawn-movie": _NEW_BEAT_FINDER, "signed": _NEW_BLAST_SEARCH, "signed-real": _NEW_BLAST_SEARCH}
-MOVED = {"signed": _NEW_BLAST_SEARCH, "signed-real": _NEW_BLAST_SEARCH}
 # Rows are fitted in the order of their values and not the file's, which changes their jitter.
 MOVED["lassoed"] = tuple(
     f"/findings/0/{key}" for key in ("gain", "strength", "models", "sentence", "columns")
