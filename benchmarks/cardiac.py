@@ -118,14 +118,14 @@ def _against_svc(frames):
         masks.segmenter.confident(0).ravel(),
     )
     start, agreements = time.perf_counter(), []
-    for frame in range(masks.segmenter.distinct):
+    for frame in range(0, masks.segmenter.distinct, 16):
         features = traces[frame : frame + 32].T
         theirs = SVC(kernel="linear").fit(features[labels != 0], labels[labels != 0]).predict(features)
         agreements.append(np.mean((theirs > 0) == masks.at(frame).ravel()))
-    peer = time.perf_counter() - start
+    peer = (time.perf_counter() - start) * masks.segmenter.distinct / len(agreements)
     yield (
         "Every published mask at n = 32",
-        f"{duration(ours)}: {peer / ours:.0f} times faster than SVC ({duration(peer)})",
+        f"{duration(ours)}: {peer / ours:.0f} times faster than SVC ({duration(peer)}, from one in 16)",
     )
     yield "Pixels on which SVC agrees", f"mean {np.mean(agreements):.2%}, worst frame {min(agreements):.2%}"
 

@@ -39,7 +39,7 @@ from medseg_gui.modalities.cardiac.segmenter import Segmenter
 from medseg_gui.modalities.cardiac.selection import FrameSelection, frame_range
 from medseg_gui.modalities.cardiac.settings import Annotations, MaskSettings, Motion, Settings
 
-_PREVIEW_VALUES = 500_000  # In the traces of a coarse first look, which is ready within a slider's step.
+_PREVIEW_VALUES = 300_000  # In the traces of a coarse first look, which is ready within a slider's step.
 _LASTING = 0.98  # Of the frames, in which a pixel must be tissue to be mapped without compensation.
 
 Regions = tuple[Region, ...]

@@ -112,7 +112,10 @@ class Player(QWidget):
         if final:
             self.traces.show_result(result)
             self.timeline.mark(_left_out(result) if result else [], "The marked frames are left out.")
-        self.show_page(self._page)
+        if self._mapped is result:
+            self.show_page(self._page)
+        elif self._page != "maps":
+            self.draw()
 
     def show_page(self, page: str) -> None:
         self._page, waves = page, self._mapped.waves if self._mapped else None

@@ -14,6 +14,7 @@ from medseg_gui.widgets.parts import column
 from medseg_gui.widgets.plots.figure_view import FigureView
 
 _HEIGHT = 158
+_AFTER_POINTING_MS, _AFTER_RESULT_MS = 15, 60
 
 
 def _middle_of(waves: Waves) -> tuple[int, int]:
@@ -33,7 +34,7 @@ class TraceStrip(QWidget):
         self._lines: list[tuple[str, str, Array]] = []
         self._pointed: tuple[int, int] | None = None
         # Drawing takes a few milliseconds that the picture should not wait for.
-        self._soon = QTimer(self, singleShot=True, interval=15)
+        self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._draw)
         self.plot.clicked.connect(self._choose)
         self.kind.activated.connect(self._draw)
@@ -52,12 +53,12 @@ class TraceStrip(QWidget):
         if result and result.contraction:
             kinds["displacement"] = "Mean displacement"
         self.kind.offer(kinds | {"mean": "Mean as recorded", "area": "Tissue area"})
-        self._soon.start(15 if result else 0)
+        self._soon.start(_AFTER_RESULT_MS if result else 0)
 
     def point_at(self, row: int, column: int) -> None:
         self._pointed = row, column
         if not self._soon.isActive():
-            self._soon.start()
+            self._soon.start(_AFTER_POINTING_MS)
 
     def show_frame(self, frame: int) -> None:
         self.plot.show_cursor(frame * self._result.units.time.factor if self._result else None)
