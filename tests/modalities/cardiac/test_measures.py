@@ -8,6 +8,7 @@ import tifffile
 from medseg_gui import cardiac
 from medseg_gui.modalities.cardiac.measures.phase import singularities
 from medseg_gui.modalities.cardiac.report.overlays import isochrones
+from medseg_gui.modalities.cardiac.report.wave import write_video
 
 ROWS, COLUMNS = np.indices((40, 40))
 TAU, RISE, NOISE = 15, 10, 0.5
@@ -81,6 +82,7 @@ def test_velocity_along_and_across_an_ellipse():
 def test_small_beats_count_and_alternans_is_measured():
     result = cardiac.analyse(transients(COLUMNS / 4, range(20, 560, 90), (200, 60)))
     assert len(result.values["beat_onsets"]) == 6 and result.values["alternans"]["in_amplitude"]
+    assert result.values["alternans"]["amplitude_percent"] == pytest.approx(70, abs=1)
     assert np.nanmedian(result.arrays["amplitude_alternans"]) == pytest.approx(70, abs=1)
 
 
@@ -92,6 +94,7 @@ def test_duration_alternans_is_odd_beats_less_even_beats():
     assert result.values["alternans"]["present"] and np.nanmedian(
         result.arrays["alternans"]
     ) == pytest.approx(20, abs=0.3)
+    assert result.values["alternans"]["duration"] == pytest.approx(20, abs=0.3)
 
 
 def test_block_is_mapped_and_deletes_no_beat():
@@ -144,3 +147,32 @@ def test_several_files_give_differences_and_restitution(tmp_path, medseg):
     assert len(rows) == 8 and (rows["diastolic_interval"] + rows["duration"])[1:4] == pytest.approx(
         150, abs=0.2
     )
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize(
+    ("name", "beats", "duration", "rhythm"),
+    [
+        *((name, 4, 50, []) for name in ("control", "dark_first_frame", "light_on_late", "pco_stamp")),
+        *((name, 3, 40, []) for name in ("contraction_half_px", "silent_scar")),
+        ("s2_premature", 4, None, ["premature beat"]),
+        ("alternans_strong", 8, None, ["alternans"]),
+        ("regional_2to1", 8, None, ["2:1 block"]),
+    ],
+)
+def test_recordings_that_the_first_release_got_wrong(name, beats, duration, rhythm, data):
+    result = cardiac.analyse(data.parent / "cases" / "cardiac" / f"{name}.tif")
+    assert (len(result.values["beat_onsets"]), result.values["rhythm"]) == (beats, rhythm)
+    if duration:
+        assert np.nanpercentile(np.abs(result.arrays["duration"] - duration), 95) < 3
+    if name == "silent_scar":
+        assert all(
+            np.isnan(result.arrays[each][8:14, 9:15]).all()
+            for each in ("activation", "duration", "frequency")
+        )
+
+
+def test_a_video_that_cannot_be_written_is_an_error(frames, tmp_path):
+    result = cardiac.analyse(frames)._session.result
+    with pytest.raises(OSError, match="video"):
+        write_video(result, result.waves, tmp_path / "absent" / "wave.mp4")

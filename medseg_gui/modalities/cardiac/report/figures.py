@@ -37,15 +37,17 @@ def scaled_figure(
     pixel_size: float | None,
     *layers: Layer,
     caption: str = "",
-    on_dark: bool = False,
     columns: int = 2,
 ) -> Figure:
-    """With a scale bar in place of axes."""
-    colour, shape = "#ffffff" if on_dark else "ink", picture.values.shape
-    bar, length = overlays.scale_bar(shape, pixel_size, colour)
-    words = Text(float(np.mean(bar.x)), 0.9 * shape[0], length, colour)
-    figure = picture_figure(title, picture, *layers, bar, words, caption=caption, columns=columns, axes=False)
-    return replace(figure, aspect=float(np.clip(0.72 * shape[0] / shape[1] + 0.2, 0.45, 1.15)))
+    """With a scale bar under it in place of axes."""
+    height, width = picture.values.shape[:2]
+    bar, length = overlays.scale_bar((height, width), pixel_size, "ink")
+    level = 1.055 * height
+    words = Text(float(bar.x[1]) + 0.14 * width, level, length)
+    layers = (*layers, replace(bar, y=[level, level]), words)
+    figure = picture_figure(title, picture, *layers, caption=caption, columns=columns, axes=False)
+    aspect = float(np.clip(0.76 * height / width + 0.18, 0.45, 1.15))
+    return replace(figure, y=replace(figure.y, limits=(0, 1.11 * height)), aspect=aspect)
 
 
 def map_figure(result: Result, name: str, shown: TissueMap) -> Figure:

@@ -105,15 +105,11 @@ def _mask_figures(result: Result, traces: MaskTraces) -> Iterator[Block]:
     furthest = int(np.abs(traces.area - traces.area[0]).argmax()) or len(movie) // 2
     for frame in (0, furthest) if result.is_moving else (0,):
         title = f"Tissue in frame {frame + result.start + 1}"
-        yield figures.scaled_figure(
-            title, picture(frame), size, Line(*outline(masks.at(frame))), on_dark=True
-        )
+        yield figures.scaled_figure(title, picture(frame), size, Line(*outline(masks.at(frame))))
     if masks.segmenter.discounts and not result.is_moving:
         labels = Picture(overlays.confident_picture(masks.segmenter.confident(0)))
         caption = "Green is tissue, pink is background."
-        yield figures.scaled_figure(
-            "Training pixels", picture(0), size, labels, caption=caption, on_dark=True
-        )
+        yield figures.scaled_figure("Training pixels", picture(0), size, labels, caption=caption)
     if result.reference:
         frame = result.reference.nearest(result.start)
         shown, theirs = picture(result.in_movie(frame)), result.reference.masks[frame]

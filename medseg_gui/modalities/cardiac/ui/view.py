@@ -60,7 +60,7 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
             self.player.timeline,
         )
         self.side = self.regions.side
-        self.calibrate = button("Use this rate and scale for all files", lambda: give_to_all(host))
+        self.calibrate = button("Use this rate and scale for all files", self._calibrate_all)
         self.calibrate.setToolTip(
             tooltip("Gives every open file the frame rate and pixel size that you set here.")
         )
@@ -125,6 +125,10 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
 
     def keys(self) -> Keys:
         return {**self.timeline.keys(), **self.regions.keys()} if self.player.isVisible() else {}
+
+    def _calibrate_all(self) -> None:
+        self.setFocus()  # The button is about to go, and would pass the keyboard on to a setting.
+        give_to_all(self.host)
 
     def _turn_by_itself(self, page: str) -> None:
         self.turn_to(page)
