@@ -27,6 +27,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": 
 _SPREADSHEET = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BLOCK_ROWS = 512
 _PIECE = 2**18  # Characters split at a time.
+_LONE_RETURN = re.compile(r"\r(?!\n)")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -181,7 +182,7 @@ def _pieces(text: str, progress: Progress) -> Iterator[str]:
         stop = end.end() if end else len(text)
         piece = text[start:stop]
         if "\r" in piece:
-            piece = piece.replace("\r\n", "\n").replace("\r", "\n")
+            piece = _LONE_RETURN.sub("\n", piece).replace("\r", "")
         yield piece if piece.endswith("\n") else piece + "\n"
         start = stop
 

@@ -26,7 +26,7 @@ from medseg_gui.modalities.tables.sheet import Sheet
 
 _SECONDS_BETWEEN_PARTIALS = 0.15
 _PREVIEW_FROM_CELLS = 4_000_000
-_PREVIEW_CELLS = 200_000
+_PREVIEW_CELLS = 100_000
 _FOLDED_ROWS = 500  # Fitted for a finding without a card of its own.
 _ASKED_P = 0.05  # For the one pair that the user asks about.
 

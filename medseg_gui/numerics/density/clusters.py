@@ -117,6 +117,9 @@ def nearest_centre(points: Array, centres: Array) -> Array:
 
 def _valley(points: Array, start: Array, end: Array) -> float:
     """The least density on the way from one centre to another, over that at the lower end."""
+    radii = np.minimum(((points - start) ** 2).sum(axis=1), ((points - end) ** 2).sum(axis=1))
+    if ((end - start) ** 2).sum() < constants.LEAST_SEPARATION**2 * np.median(radii):
+        return 1.0  # Hardly further apart than their own radius: one cloud that k-means has cut in two.
     along = (points - start) @ (end - start) / ((end - start) ** 2).sum()
     # Few points in many dimensions can always be parted somehow, so they are smoothed more.
     bandwidth = constants.VALLEY_BANDWIDTH + constants.SPARSE_BANDWIDTH * (len(start) / len(points)) ** 0.5

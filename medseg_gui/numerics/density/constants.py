@@ -28,6 +28,7 @@ LEAST_MODE = 0.1  # As a share of the highest density.
 VALLEY = 0.55  # Between two modes, or two groups, the density falls below this share of the lower one.
 VALLEY_BANDWIDTH = 0.04  # As a share of the distance between two centres.
 SPARSE_BANDWIDTH = 0.3  # The same, added for each √(dimensions / points).
+LEAST_SEPARATION = 1.25  # The distance between two groups' centres, in their median radii.
 CENTRE_GAIN = 0.02  # In nats a row: what one more published centre must bring.
 CANDIDATE_GAIN = -0.05  # The same for the centres that groups grow from, of which too many do no harm.
 CENTRE_ROWS = 1000  # Candidate centres are sought among about so many.
