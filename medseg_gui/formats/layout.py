@@ -186,7 +186,7 @@ def _foot_rows(grid: Grid, rows: Array, typed: Array) -> int:
         place, first = next(((place, cell) for place, cell in enumerate(row) if cell), (0, ""))
         misplaced = place < len(typed) and typed[place]
         lone = grid.filled[index] == 1 and typical > 1 and _kind(first) == _TEXT
-        note = first.startswith("#") or (lone and (misplaced or " " in first))
+        note = first.startswith("#") or (lone and (misplaced or " " in first or first == "```"))
         total = _SUMMARY.fullmatch(first) and grid.column(place, rows[:1000]).count(first) <= 1
         if not (note or total) or (note and grid.row(rows[0])[0].startswith("#")):
             break
