@@ -87,6 +87,10 @@ def test_roc():
     assert [found["interval"][0], found["auc"], found["interval"][1]] == pytest.approx(R["roc"]["auc"])
     for key in ("sensitivity", "specificity"):
         assert found[key]["value"] == pytest.approx(R["roc"][key])
+    arm, crp = np.loadtxt(REFERENCE / "trial.csv", str, delimiter=",", skiprows=1, usecols=(0, 5)).T
+    called = crp.astype(float) >= found["threshold"]
+    assert found["ppv"]["value"] == pytest.approx(np.mean(arm[called] == "B"))
+    assert found["npv"]["value"] == pytest.approx(np.mean(arm[~called] == "A"))
     turned = ask(marker="crp", truth="arm", truth_value="A", threshold=1e6).values["roc"]
     assert (turned["positive_if"], turned["tp"] + turned["fp"]) == ("<=", 120)
 
