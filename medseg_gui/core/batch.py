@@ -142,7 +142,9 @@ class Batch:
         runner, inputs = self.runner, self.runner.study.inputs(source)
         if not source.path.exists():
             return ""
-        hashes = [runner.modality.fingerprint(source.path), *map(fingerprint, inputs.settings.files())]
+        files = [*inputs.settings.files(), *runner.modality.named_files(source.path, inputs.settings)]
+        hashes = [runner.modality.fingerprint(source.path)]
+        hashes += [fingerprint(file) if file.exists() else "" for file in files]
         options = runner.report_options(runner.label(source)), runner.options.letterhead
         parts = [__version__, hashes, runner.worked_on.get(source.path, hashes[0]), inputs, options]
         parts.append(runner.modality.circumstances())

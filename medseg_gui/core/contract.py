@@ -119,6 +119,8 @@ class Modality(Generic[SettingsT, AnnotationsT]):
     """The file setting that a dropped file is meant for, if any: gates, say."""
     listing: Callable[[Path], Listing | None] = lambda path: None
     """The table of sources that a path is, or that a folder holds."""
+    named_files: Callable[[Path, SettingsT], list[Path]] = lambda path, settings: []
+    """What a source's result is also made from, because one of its setting files names them."""
     circumstances: Callable[[], object] = lambda: None
     """What a result depends on beside its inputs, such as whether a network is installed."""
     migrations: Mapping[int, Migration] = field(default_factory=dict)

@@ -56,6 +56,9 @@ def with_record(report: Report, origin: Provenance) -> Report:
     settings, hashes = origin.settings, origin.hashes
     used = [each for each in settings_of(type(settings)) if each.matters(settings)]
     values = {each.name: getattr(settings, each.name) for each in used}
+    if report.frozen_settings is not None:
+        values = dict(report.frozen_settings)
+        used = [each for each in settings_of(type(settings)) if each.name in values]
     values = {k: f"SHA-256 {fingerprint(v)}" if isinstance(v, Path) else v for k, v in values.items()}
     record = [("Sample", origin.label), ("MedSeg version", __version__)]
     if len(hashes) == 1:

@@ -131,6 +131,8 @@ class Report:
     """The laboratory's name and address, above the first page. Filled in on export."""
     composed: bool = False
     """Whether the blocks are the whole document, with no summary before them and no settings after."""
+    frozen_settings: Mapping[str, Any] | None = None
+    """Of a signed result, recorded in place of today's: by name, with "SHA-256 …" for a file."""
 
 
 def format_cell(value: Any, digits: int = 2) -> str:

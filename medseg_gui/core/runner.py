@@ -99,7 +99,8 @@ class Runner(Generic[SettingsT, AnnotationsT]):
         sources = [source] if source else [each for each in self.study.sources if each.path.exists()]
         settings = self.study.inputs(source).settings if source else self.study.settings
         hashes = {each.path: self.modality.fingerprint(each.path) for each in sources}
-        now = hashes | {path: fingerprint(path) for path in settings.files() if path in self.worked_on}
+        used = settings.files() if report.frozen_settings is None else []
+        now = hashes | {path: fingerprint(path) for path in used if path in self.worked_on}
         changed = [
             Notice(
                 f"{path.name} has changed since the work on it was done. This report is of the file "

@@ -44,7 +44,11 @@ def route(
         fits = {modality: _fit(modality, path, as_a_whole[modality]) for modality in modalities}
         best = max(modalities, key=lambda m: (fits[m], m is current, as_a_whole[m]))
         chosen = current if chosen_tab and fits[current] >= Fit.POSSIBLE else best
-        takers = [m for m in modalities if m.attaches(path) and (m is current or fits[best] < Fit.POSSIBLE)]
+        takers = [
+            m
+            for m in modalities
+            if m.attaches(path) and (m is current or fits[best] < Fit.POSSIBLE or not fits[m])
+        ]
         if takers:
             attachable.append((path, takers, chosen if fits[chosen] >= Fit.POSSIBLE else None))
         elif fits[chosen]:

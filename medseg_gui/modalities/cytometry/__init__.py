@@ -32,6 +32,8 @@ def attaches(path: Path) -> str | None:
     start = _text_head(path)
     if root := re.search(rb"<(\w+:)?(Gating-ML|Workspace|bdfacs)\b", start):
         return "gates" if root[2] == b"Gating-ML" else "sample_gates"
+    if start.startswith(b"FlowJo") or path.suffix.lower() == ".jo":
+        return "sample_gates"
     if re.match(rb'\s*{.*"samples"\s*:\s*\[', start, re.DOTALL) and path.suffix.lower() in (".gz", ".json"):
         return "library"
     is_table = path.name.lower().endswith(_TABLE_SUFFIXES)
@@ -59,6 +61,13 @@ def _with_decisions_kept(study: Json) -> Json:
         if sign_off or annotations.get("blast_clusters") is not None:
             annotations["file_order"] = True
     return study
+
+
+def _named_files(path: Path, settings: Settings) -> list[Path]:
+    if settings.cases is None:
+        return []
+    files: list[Path] = importlib.import_module(f"{__name__}.pipeline").files_of_case(settings, path)
+    return files
 
 
 def _command(
@@ -107,5 +116,6 @@ MODALITY = Modality(
     annotations=Annotations,
     commands=_COMMANDS,
     attaches=attaches,
+    named_files=_named_files,
     migrations={1: _with_decisions_kept},
 )

@@ -59,6 +59,7 @@ def gated(data: EventFile, settings: Settings, annotations: Annotations, progres
         "your edited matrix": annotations.matrix,
         f"the {imported.vendor} workspace's matrix": imported.matrix,
         "the CSV's matrix": read_matrix(settings.compensation) if settings.compensation else None,
+        "the file's $COMP": compensation.comp_keyword(sample) if settings.comp_keyword else None,
     }
     panel = Panel(
         sample, compensation.choose(sample, settings.compensate, candidates), settings.other_fluorochromes
@@ -75,6 +76,16 @@ def with_case(settings: Settings, path: Path) -> Settings:
     return row.applied_to(settings) if row else settings
 
 
+def files_of_case(settings: Settings, path: Path) -> list[Path]:
+    """The samples and gates that the table of cases lists for this sample's case."""
+    with suppress(UserError, OSError):
+        if settings.cases:
+            table = case_table(settings.cases)
+            rows = table.of_case(with_case(settings, path).case)
+            return [file for row in rows for file in (table.file_of(row, path.parent), row.gates) if file]
+    return []
+
+
 def course_of(result: Result, progress: Progress) -> list[CoursePoint]:
     """Of the sample's case, up to its own time point: signed results, and the files of a table of cases."""
     settings, path = result.settings, result.tree.sample.path
@@ -85,7 +96,7 @@ def course_of(result: Result, progress: Progress) -> list[CoursePoint]:
         shared, other = Annotations(diagnoses=result.annotations.diagnoses), _for_another_file(settings)
         rows = table.of_case(settings.case)
         files = [table.file_of(row, path.parent) for row in rows]
-        stamped = [*other.files(), *files, *(row.gates for row in rows)]
+        stamped = [*other.files(), *files_of_case(settings, path)]
         for file in files:
             if file and file != path:
                 with suppress(UserError, OSError):

@@ -178,6 +178,12 @@ class Settings(TabSettings):
         patterns="*.csv *.tsv *.txt",
         group="Advanced",
     )
+    comp_keyword: bool = setting(
+        False,
+        "Apply $COMP",
+        "Use the matrix in an FCS 3.0 file's $COMP keyword, if the instrument has not applied it already.",
+        group="Advanced",
+    )
     other_fluorochromes: bool = setting(
         False,
         "Other fluorochromes",

@@ -1,5 +1,8 @@
+from importlib.resources import files
+
 import numpy as np
 import pytest
+from lxml import etree
 
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
 from medseg_gui.modalities.cytometry.gating import scales
@@ -46,8 +49,14 @@ DIVA = r"""<bdfacs><experiment><log_decades>4</log_decades><worksheet_template n
 </experiment></bdfacs>"""
 
 
+def assert_valid(path):
+    schema = etree.XMLSchema(etree.parse(str(files("flowkit") / "_resources" / "Gating-ML.v2.0.xsd")))
+    schema.assertValid(etree.parse(str(path)))
+
+
 def same_after_export(tree, analysed, path):
     write_gatingml(tree, path)
+    assert_valid(path)
     again = analysed(tree.sample.path, gates=path).tree
     by_path = {each.path: again.members(key) for key, each in again.populations.items()}
     return all((tree.members(key) == by_path[each.path]).all() for key, each in tree.populations.items())

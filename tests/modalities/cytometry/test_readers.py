@@ -91,7 +91,7 @@ def test_offsets_are_reconciled(tmp_path, keywords, offsets):
         (ROWS, {"$TOT": 9}, "$TOT"),
         (ROWS, {"$TOT": 10**15}, "$TOT"),
         (ROWS[:0], {}, "no events"),
-        (ROWS, {"$DATATYPE": "A"}, "number format"),
+        (ROWS, {"$DATATYPE": "A", "$P1B": "*"}, "number format"),
     ],
 )
 def test_refusals_name_the_cause(tmp_path, refusal, rows, keywords, cause):

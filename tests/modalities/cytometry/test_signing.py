@@ -179,3 +179,22 @@ def test_a_format_1_sign_off_that_now_differs_says_what_was_signed(data, tmp_pat
     values = medseg("run", tmp_path / "work.medseg")
     assert values["mrd"]["signed_off"] is None and values["mrd"]["earlier_sign_off"]["name"] == "AB"
     assert values["notices"][0].startswith("“41.5 % (33,513 of 80,790)” was signed by AB, 2027-01-02 16:24")
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("{}")], ids=["gone", "changed"])
+def test_a_signed_result_needs_no_library_and_states_its_own_settings(
+    window, reviewing, tmp_path, medseg, damage
+):
+    sign(window, "AB")
+    before = rerun(window, medseg, tmp_path)
+    reviewing.host.set_settings(replace(reviewing.host.settings, threshold=0.9))
+    driving.settle(window)
+    workspace.save(window.document.snapshot("cytometry"), tmp_path / "work.medseg")
+    damage(tmp_path / "library.json.gz")
+    after = medseg("run", tmp_path / "work.medseg", "--out", tmp_path / "again", "--report")
+    assert after == before and after["settings"]["threshold"] == 0.5
+    window.activateWindow()
+    reviewing.host.set_settings(replace(reviewing.host.settings, threshold=0.8))
+    driving.settle(window)
+    driving.export(window, tmp_path / "shown")
+    assert json.loads((tmp_path / "shown" / "result.json").read_bytes())["settings"] == before["settings"]

@@ -30,15 +30,22 @@ _PULSE = re.compile(r"-[HW]$")
 
 
 def read(root: Element, sample: Sample, path: Path) -> Imported:
-    imported, tubes = Imported("Diva"), list(root.iter("tube"))
+    tubes, names = list(root.iter("tube")), (sample.keywords.get("$FIL"), sample.path.name)
+    if named := [tube for tube in tubes if tube.findtext("data_filename", "/") in names]:
+        return _read_tube(root, named, sample, path)
+    # Tubes are called the same, and stopped at the same count, every day: Diva's counts must agree too.
     sized = [tube for tube in tubes if tube.findtext("gates/gate/num_events") == str(len(sample))]
-    names = sample.keywords.get("$FIL"), sample.path.name
-    matching = (
-        [tube for tube in tubes if tube.findtext("data_filename", "/") in names]
-        or [tube for tube in sized if tube.get("name") == sample.keywords.get("TUBE NAME")]
-        or sized
-    )
-    tube = imported.entry_for(matching, tubes, path)
+    sized = [tube for tube in sized if tube.get("name") == sample.keywords.get("TUBE NAME")] or sized
+    trials = ((tube, _read_tube(root, [tube], sample, path)) for tube in sized)
+    agreeing = [
+        tube for tube, each in trials if each.counts and _agrees(each, each.gates, list(each.counts), sample)
+    ]
+    return _read_tube(root, agreeing, sample, path)
+
+
+def _read_tube(root: Element, matching: list[Element], sample: Sample, path: Path) -> Imported:
+    imported = Imported("Diva")
+    tube = imported.entry_for(matching, list(root.iter("tube")), path)
     elements = tube.findall("gates/gate")
     if len(elements) < 2:
         sheets = {sheet.get("name"): sheet for sheet in root.iter("worksheet_template")}
@@ -48,6 +55,8 @@ def read(root: Element, sample: Sample, path: Path) -> Imported:
     # A global worksheet keeps the counts of whichever tube it last showed.
     counted = imported.matched and bool(elements) and elements[0].findtext("num_events") == str(len(sample))
     for element in elements[1:]:
+        if element.find("region[@type='BINNER_REGION']") is not None:
+            continue  # A quadrant's hidden cross. Its four parts follow as polygons.
         with imported.attempting(element.findtext("name", "")):
             gate = _gate(element, tube, number(root.findtext(".//log_decades", "4")), sample)
             imported.gates.append(gate)
@@ -115,6 +124,18 @@ def _placed(element: Element, axis: str, stored: np.ndarray, log_decades: float)
     return Scale("logicle", _TOP, width, _DECADES, bounds=(0.0, None)), stored / _SCALED_UNITS
 
 
+def _agrees(imported: Imported, gates: list[Gate], checked: list[str], sample: Sample) -> bool:
+    """Whether these gates give Diva's own counts."""
+    found = populations_of(gates, Panel(sample, compensation.choose(sample, True, {"": imported.matrix})))
+    return all(
+        found[key].step
+        and math.isclose(
+            members(sample, found[key].step).sum(), imported.counts[key], rel_tol=0.02, abs_tol=5
+        )
+        for key in checked
+    )
+
+
 def _undo_exchanged_pulses(imported: Imported, sample: Sample) -> None:
     """Some Diva exports store height under the name of width. Diva's own counts reveal it."""
 
@@ -122,18 +143,14 @@ def _undo_exchanged_pulses(imported: Imported, sample: Sample) -> None:
         other = _PULSE.sub(lambda match: "-W" if match[0] == "-H" else "-H", dimension.channel)
         return replace(dimension, channel=other) if other in sample.rows else dimension
 
-    def agrees(gates: list[Gate], checked: list[str]) -> bool:
-        found = populations_of(gates, Panel(sample, compensation.choose(sample, True, {"": imported.matrix})))
-        return all(
-            found[key].step
-            and math.isclose(members(sample, found[key].step).sum(), imported.counts[key], rel_tol=0.02)
-            for key in checked
-        )
-
     other = [replace(gate, dimensions=tuple(map(exchanged, gate.dimensions))) for gate in imported.gates]
     changed = [new for old, new in zip(imported.gates, other, strict=True) if old != new]
     checked = [gate.id for gate in changed if gate.id in imported.counts]
-    if checked and not agrees(imported.gates, checked) and agrees(other, checked):
+    if (
+        checked
+        and not _agrees(imported, imported.gates, checked, sample)
+        and _agrees(imported, other, checked, sample)
+    ):
         imported.gates = other
         imported.warnings.append(
             "Diva's counts show that the file has its height (-H) and width (-W) columns exchanged. "

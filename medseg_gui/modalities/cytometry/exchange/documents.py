@@ -11,9 +11,11 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from medseg_gui.core.errors import UserError
+from medseg_gui.formats import sniff
 from medseg_gui.modalities.cytometry.gating.gates import Gate, Interval, Matrix, Polygon, Scale
 from medseg_gui.modalities.cytometry.gating.scales import is_valid
 
+FLOWJO_9 = "this is a workspace of FlowJo 9 or earlier. Open it in FlowJo 10, and save it as .wsp."
 _MOST_BYTES = 300 * 2**20
 
 Entry = TypeVar("Entry")
@@ -58,7 +60,7 @@ class Imported:
             return matching[0]
         if len(every) != 1:
             raise OtherSamples(
-                f"{len(matching) or 'none'} of its {len(every)} gated samples match this file by name or "
+                f"{len(matching) or 'none'} of its {len(every)} gated samples match this file by name and "
                 "event count. Open a file that it does hold and export those gates as Gating-ML.",
                 path,
             )
@@ -72,6 +74,8 @@ def parse(path: Path) -> Element:
     """With the namespaces taken off every tag and attribute. Entities are refused."""
     if path.stat().st_size > _MOST_BYTES:
         raise UserError(f"it is larger than {_MOST_BYTES // 2**20} MB. Export fewer samples.", path)
+    if sniff.head(path, 6) == b"FlowJo" or path.suffix.lower() == ".jo":
+        raise UserError(FLOWJO_9, path)
     try:
         root: Element = ElementTree.parse(path).getroot()
     except DefusedXmlException as error:

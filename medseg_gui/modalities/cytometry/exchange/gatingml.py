@@ -1,8 +1,10 @@
 """Reads Gating-ML 2.0."""
 
+import re
 from xml.etree.ElementTree import Element
 
 import numpy as np
+from msgspec.structs import replace
 
 from medseg_gui.modalities.cytometry.exchange.documents import (
     Imported,
@@ -26,6 +28,7 @@ from medseg_gui.modalities.cytometry.gating.gates import (
     Scale,
     Shape,
 )
+from medseg_gui.modalities.cytometry.sample import Sample
 
 SCALE_TAGS = {
     "linear": "flin",
@@ -36,21 +39,59 @@ SCALE_TAGS = {
 }
 
 
-def read(root: Element) -> Imported:
+_NAME = re.compile(r"(?i)((gate|population)[_-]?)?name|label")
+
+
+def read(root: Element, sample: Sample) -> Imported:
     imported = Imported("Gating-ML")
     definitions = {
         each.get("id", ""): each for each in root if each.tag in ("transformation", "spectrumMatrix")
     }
-    for element in root:
-        if element.tag.endswith("Gate"):
-            with imported.attempting(_name(element)):
-                imported.gates += _gates(element, definitions)
+    elements = [each for each in root if each.tag.endswith("Gate")]
+    for element in _tailored(elements, sample):
+        with imported.attempting(_name(element)):
+            imported.gates += _gates(element, definitions)
+    sets = {each.get("id", "") for each in elements if each.find("custom_info/cytobank") is not None}
+    imported.gates = [_nested(gate, imported.gates) if gate.id in sets else gate for gate in imported.gates]
     return imported
 
 
 def _name(element: Element) -> str:
-    own = element.get("name") or element.findtext("custom_info//name") or ""
-    return own.strip() or element.get("id", "a gate without an id")
+    """The standard has no names, so each program keeps them somewhere in `custom_info`."""
+    notes = [note for info in element.findall("custom_info") for note in info.iter()]
+    found = [note.text for note in notes if _NAME.fullmatch(note.tag)]
+    found += [text for note in (element, *notes) for key, text in note.items() if _NAME.fullmatch(key)]
+    return next(
+        (text.strip() for text in found if text and text.strip()), element.get("id", "a gate without an id")
+    )
+
+
+def _tailored(elements: list[Element], sample: Sample) -> list[Element]:
+    """Cytobank repeats a gate for each file that it was adjusted for. This file's shape is used."""
+
+    def note(element: Element, tag: str) -> str:
+        return element.findtext(f"custom_info/cytobank/{tag}", "").strip()
+
+    names = {sample.path.name, sample.keywords.get("$FIL") or "/"}
+    own = {note(each, "gate_id"): each for each in elements if note(each, "fcs_file_filename") in names}
+    kept = []
+    for general in (each for each in elements if not note(each, "fcs_file_filename")):
+        shaped = own.get(note(general, "gate_id"), general)
+        kept.append(Element(shaped.tag, general.attrib))
+        kept[-1].extend(shaped)
+    return kept
+
+
+def _nested(population: Gate, gates: list[Gate]) -> Gate:
+    """Cytobank writes a population as all the gates above it. Its parent has the most of them, but fewer."""
+
+    def parts(gate: Gate) -> set[tuple[str, bool]]:
+        joined = isinstance(gate.shape, Boolean) and gate.shape.operator == "and"
+        return set(gate.shape.operands) if joined and isinstance(gate.shape, Boolean) else {(gate.id, False)}
+
+    above = [gate for gate in gates if parts(gate) < parts(population)]
+    parent = max(above, key=lambda gate: (len(parts(gate)), isinstance(gate.shape, Boolean)), default=None)
+    return replace(population, parent=parent.id) if parent and not population.parent else population
 
 
 def _gates(element: Element, definitions: dict[str, Element]) -> list[Gate]:
@@ -61,6 +102,8 @@ def _gates(element: Element, definitions: dict[str, Element]) -> list[Gate]:
             _quadrant(each, dividers, identity, parent, definitions) for each in element.findall("Quadrant")
         ]
     dimensions = tuple(_dimension(each, definitions) for each in element.findall("dimension"))
+    marked = {each.get("channel"): each.text or "" for each in element.findall("custom_info/marker")}
+    dimensions = tuple(replace(each, marker=marked.get(each.channel, each.marker)) for each in dimensions)
     shape = _shape(element, len(dimensions))
     outside = element.get("eventsInside") == "0"
     return [Gate(identity, _name(element), parent, shape, dimensions, outside)]

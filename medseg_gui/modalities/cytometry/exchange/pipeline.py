@@ -1,5 +1,6 @@
 """The cached import of a gates file."""
 
+import re
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -15,7 +16,13 @@ def import_gates(sample: Sample, path: Path) -> Imported:
     root = _parsed(path)
     match root.tag:
         case "Gating-ML":
-            imported = gatingml.read(root)
+            imported = gatingml.read(root, sample)
+        case "Workspace" if (
+            root.find("SampleList/Sample/DataSet") is None and root.find(".//Sample") is not None
+        ):
+            raise UserError(documents.FLOWJO_9, path)
+        case "Workspace" if re.match(r"[1-9]\.", root.get("flowJoVersion", "")):
+            raise UserError(documents.FLOWJO_9, path)
         case "Workspace":
             imported = flowjo.read(root, sample, path)
         case "bdfacs":

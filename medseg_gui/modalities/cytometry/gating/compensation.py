@@ -1,5 +1,6 @@
 """Which spillover matrix applies, and a channel's values under it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -43,10 +44,27 @@ def choose(sample: Sample, enabled: bool, candidates: dict[str, Matrix | None]) 
             continue
         if all(n not in sample.rows and COMPENSATED_PREFIX + n in sample.rows for n in matrix.detectors):
             return Compensation(None, "already in the stored values")
+        if np.array_equal(matrix.rows, np.eye(len(matrix.dyes))):
+            source = f"none: the sample is uncompensated, as {source} has no spillover"
         return Compensation(matrix, source, problem_with(matrix, sample))
     if any(name.startswith(COMPENSATED_PREFIX) for name in sample.rows):
         return Compensation(None, "already in the stored values")
     return Compensation(None, NO_MATRIX)
+
+
+def comp_keyword(sample: Sample) -> Matrix | None:
+    """FCS 3.0's $COMP, which names no channels, and does not say whether it has been applied."""
+    stains = tuple(channel.name for channel in sample.channels if channel.is_fluorescence)
+    with suppress(ValueError):
+        count, *cells = map(float, sample.keywords.get("$COMP", "").split(","))
+        names = stains if count == len(stains) else tuple(sample.rows)
+        rows = np.reshape(cells, (len(names), len(names)))
+        if sample.matrix is None and rows[0, 0] in (1, 100) and np.count_nonzero(rows) > len(rows):
+            rows = rows / rows[0, 0]
+            # Some instruments store what is subtracted: the inverse, with negative entries.
+            rows = np.linalg.inv(rows) if rows.sum() < len(rows) else rows
+            return Matrix(names, names, tuple(map(tuple, rows.tolist())))
+    return None
 
 
 def problem_with(matrix: Matrix, sample: Sample) -> str:

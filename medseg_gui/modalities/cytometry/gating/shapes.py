@@ -1,6 +1,7 @@
 """Which events lie inside a shape. Each test is exact; tables and rasters only settle the clear cases."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 
@@ -33,6 +34,26 @@ def contains(shape: Box | Polygon | Ellipsoid, scales: Sequence[Scale], columns:
     doubtful = np.flatnonzero(verdicts == _EDGE)
     verdicts[doubtful] = _exactly(shape, scales, [values[doubtful] for values in columns])
     return verdicts.view(bool)
+
+
+def moved(shape: Box | Polygon | Ellipsoid, shift: Sequence[float]) -> Box | Polygon | Ellipsoid:
+    """Along its first dimensions, on its own scales."""
+
+    def slid(place: Sequence[float]) -> list[float]:
+        return [at + by for at, by in zip_longest(place, shift, fillvalue=0.0)]
+
+    match shape:
+        case Polygon(points):
+            return Polygon(tuple((x, y) for x, y in map(slid, points)))
+        case Ellipsoid(centre, covariance):
+            return Ellipsoid(tuple(slid(centre)), covariance)
+    steps = zip(shape.intervals, slid([0.0] * len(shape.intervals)), strict=True)
+    return Box(
+        tuple(
+            (low if low is None else low + by, high if high is None else high + by)
+            for (low, high), by in steps
+        )
+    )
 
 
 def _within(interval: Interval, scale: Scale, values: Array) -> Array:

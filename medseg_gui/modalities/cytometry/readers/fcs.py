@@ -46,6 +46,12 @@ def read(path: Path, data_set: DataSet, described_by: DataSet | None, progress: 
     except ValueError:
         matrix = None
         notices.append(Notice("The file's spillover matrix is damaged, and was not applied.", "warning"))
+    if matrix and (recorded := _recorded_part(matrix, channels)) != matrix:
+        absent = ", ".join(name for name in matrix.detectors if name not in recorded.detectors)
+        notices.append(
+            Notice(f"The file's matrix lists {absent}, not recorded. It is used without.", "warning")
+        )
+        matrix = recorded
     keywords = (described_by.keywords if described_by else {}) | data_set.keywords
     return Sample(path, tuple(channels), values, matrix, keywords, tuple(notices), step)
 
@@ -60,7 +66,12 @@ def _stored(path: Path, data_set: DataSet, progress: Progress) -> tuple[Array, l
         stream.seek(data_set.start)
         for start in progress.each(range(0, data_set.events, block), "Reading events"):
             part = values[:, start : start + block]
-            _decode(stream.read(-(-part.shape[1] * row_bits // 8)), data_set, part)
+            try:
+                _decode(stream.read(-(-part.shape[1] * row_bits // 8)), data_set, part)
+            except ValueError as error:
+                raise UserError(
+                    "its events are not the numbers that it declares. Export it again.", path
+                ) from error
             total = part.sum(axis=1)
             if not np.isfinite(total).all():
                 bad = ~np.isfinite(part)
@@ -84,7 +95,9 @@ def _decode(content: bytes, data_set: DataSet, out: Array) -> None:
     cells, start = cells.reshape(events, -1), 0
     for row, (bits, kind) in enumerate(zip(data_set.bits, data_set.kinds, strict=True)):
         field = cells[:, start : (start := start + bits // cell_bits)]
-        if cell_bits == 8 and bits in (8, 16, 32, 64):
+        if kind == "A":
+            column = np.ascontiguousarray(field).view(f"S{bits // 8}")[:, 0].astype(float)
+        elif cell_bits == 8 and bits in (8, 16, 32, 64):
             column = field.view(f"{order}{'u' if kind == 'I' else 'f'}{bits // 8}")[:, 0]
         else:
             weights = 2 ** (cell_bits * np.arange(field.shape[1], dtype=np.uint64))
@@ -101,7 +114,7 @@ def _scale(values: Array, data_set: DataSet, row: int, time_step: float | None) 
     if time_step:
         values *= time_step
         return span * time_step, 0
-    if data_set.kinds[row] == "I" and (amplified := _positive(decades)) and amplified <= 12:
+    if data_set.kinds[row] in "IA" and (amplified := _positive(decades)) and amplified <= 12:
         first = _positive(start) or 1
         values[:] = first * 10 ** (amplified * np.minimum(values / span, 2))
         return first * 10**amplified, amplified
@@ -141,6 +154,22 @@ def _spillover(data_set: DataSet, names: list[str]) -> Matrix | None:
     numbered = {str(number): name for number, name in enumerate(names, 1) if str(number) not in names}
     detectors = tuple(distinct([numbered.get(cell, cell) for cell in cells[:count]]))
     return Matrix(detectors, detectors, tuple(map(tuple, rows.tolist())))
+
+
+def _recorded_part(matrix: Matrix, channels: Sequence[Channel]) -> Matrix:
+    """Without the detectors that were switched off, unless one may be a recorded channel by another name."""
+    names = {channel.name for channel in channels if channel.is_fluorescence}
+    kept = [index for index, name in enumerate(matrix.detectors) if name in {c.name for c in channels}]
+    pulses = {name.rpartition("-")[2] for name in matrix.detectors}
+    unlisted = (
+        name for name in names - set(matrix.detectors) if "-" not in name or name.rpartition("-")[2] in pulses
+    )
+    if not kept or any(unlisted):
+        return matrix
+    detectors = tuple(matrix.detectors[index] for index in kept)
+    return Matrix(
+        detectors, detectors, tuple(tuple(matrix.rows[row][column] for column in kept) for row in kept)
+    )
 
 
 def _positive(text: str) -> float | None:

@@ -94,12 +94,15 @@ def _keywords(stream: BinaryIO, start: int, end: int) -> dict[str, str]:
     pairs = re.findall(
         b"([^%b]++)%b((?:[^%b]++|%b%b)*+)(?:%b|$)" % ((escaped,) * 6), text[1:].rstrip(b"\0 ") + b" "
     )
-    return {
-        key.decode(errors="replace").strip().upper(): value.replace(mark * 2, mark)
-        .decode(errors="replace")
-        .strip()
-        for key, value in pairs
-    }
+    return {_text(key).upper(): _text(value.replace(mark * 2, mark)) for key, value in pairs}
+
+
+def _text(stored: bytes) -> str:
+    """UTF-8 is the standard's since FCS 3.1. Older instruments write their Windows code page."""
+    try:
+        return stored.decode().strip()
+    except UnicodeDecodeError:
+        return stored.decode("cp1252", "replace").strip()
 
 
 def _number_format(keywords: dict[str, str], path: Path) -> tuple[tuple[int, ...], tuple[str, ...], bool]:
@@ -113,6 +116,8 @@ def _number_format(keywords: dict[str, str], path: Path) -> tuple[tuple[int, ...
     numbers = range(1, count + 1)
     bits = tuple(_whole(keywords.get(f"$P{n}B", "")) for n in numbers)
     kinds = tuple(keywords.get(f"$P{n}DATATYPE", keywords.get("$DATATYPE", "")).upper() for n in numbers)
+    if set(kinds) == {"A"} and all(0 < characters <= 64 for characters in bits):
+        return tuple(8 * characters for characters in bits), kinds, False
     order = re.findall(r"\d", keywords.get("$BYTEORD", ""))
     known = all(
         (kind, width) in (("F", 32), ("D", 64)) or (kind == "I" and 0 < width <= 64)

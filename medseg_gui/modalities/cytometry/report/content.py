@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.report import Block, Heading, Metric, Notice, Report, ReportOptions, Summary, Table
 from medseg_gui.modalities.cytometry.exchange.fcs_writer import write_fcs
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
+from medseg_gui.modalities.cytometry.gating.compensation import NO_MATRIX, comp_keyword
 from medseg_gui.modalities.cytometry.gating.gates import ROOT, Matrix
 from medseg_gui.modalities.cytometry.gating.populations import named
 from medseg_gui.modalities.cytometry.gating.tree import ALL_EVENTS, GateTree
@@ -72,7 +74,14 @@ def report(data: EventFile, result: Result, options: ReportOptions) -> Report:
     arrays["blasts"] = lambda: mrd.stated.blasts
     values = {**_values(result), "mrd": mrd_values.values(result, mrd, options.label)}
     blocks = clinical_page.blocks(result, mrd) if options.illustrated else []
-    return Report("Residual disease", summarise(result), blocks, values, files, tables, arrays, composed=True)
+    whole = Report(
+        "Residual disease", summarise(result), blocks, values, files, tables, arrays, composed=True
+    )
+    if result.frozen is None:
+        return whole
+    signed = result.frozen.outcome
+    hashes = {name: f"SHA-256 {digest}" for name, digest in signed.files.items()}
+    return replace(whole, frozen_settings={**signed.settings, **hashes})
 
 
 def _compensated(tree: GateTree) -> Array:
@@ -138,6 +147,9 @@ def _notices(result: Result) -> list[Notice]:
         notices.append(
             Notice("The CSV's matrix is not used: imported gates keep their workspace's.", "warning")
         )
+    if compensation.source == NO_MATRIX and comp_keyword(tree.sample):
+        text = "The file has a $COMP matrix. If the instrument has not applied it, choose “Apply $COMP”."
+        notices.append(Notice(text, "warning"))
     if result.data_sets > 1:
         text = f"This is data set {settings.data_set} of {result.data_sets}. “Data set” chooses another."
         notices.append(Notice(text))
