@@ -128,7 +128,7 @@ class Images:
 class Thermal:
     """Thermal"""
 
-    MOVE_LINE = Commands("Move the line", _arrows())
+    MOVE_LINE = Commands("Move the line, or nudge the other side", _arrows())
     MOVE_START = Commands("Move its square end", _arrows("Shift+"))
     MOVE_END = Commands("Move its round end", _arrows("Ctrl+"))
 

@@ -1,6 +1,7 @@
 """A camera's raw counts turned into °C by Planck's law."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,7 +27,10 @@ class Radiometry:
     """Alpha 1 and 2, beta 1 and 2, and X."""
 
     def celsius(self, counts: Array) -> Array:
-        """NaN where the counts fit no temperature."""
+        """Of 16-bit counts. NaN where they fit no temperature."""
+        return np.asarray(_table(self).take(counts))
+
+    def by_planck(self, counts: Array) -> Array:
         r1, b, f, offset, r2 = self.planck
         with np.errstate(all="ignore"):
             sources = np.array([self.reflected, self.air, self.window]) + ZERO_CELSIUS
@@ -45,3 +49,9 @@ class Radiometry:
             -np.sqrt(self.distance) * (np.array([alpha1, alpha2]) + np.array([beta1, beta2]) * np.sqrt(water))
         )
         return float(share * first + (1 - share) * second)
+
+
+@lru_cache(maxsize=4)
+def _table(radiometry: Radiometry) -> Array:
+    """A recording's frames share one, which is several times quicker than the law itself."""
+    return radiometry.by_planck(np.arange(2**16))

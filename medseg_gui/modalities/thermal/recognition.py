@@ -4,6 +4,7 @@ import re
 import struct
 import zipfile
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,26 @@ from medseg_gui.core.contract import Fit
 from medseg_gui.core.files import visible_files
 from medseg_gui.formats import sniff
 
-SUFFIXES = (".irb", ".jpg", ".jpeg", ".tif", ".tiff", ".csv", ".tsv", ".txt", ".asc", ".xlsx", ".xls")
+SUFFIXES = (
+    ".irb",
+    ".jpg",
+    ".jpeg",
+    ".tif",
+    ".tiff",
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".asc",
+    ".xlsx",
+    ".xls",
+    ".seq",
+    ".csq",
+    ".fff",
+)
+FFF_MAGIC = b"FFF\0"
+CELSIUS_MARK = "MedSeg temperatures in degrees Celsius"
+"""The description of the TIFF files that we write."""
+TEMPLATE_KIND = "medseg-thermal-template"
 IRB_MAGIC = b"\xffIRB\0"
 MODEL_KIND = "medseg-thermal-model"
 COLUMNS = {
@@ -25,26 +45,32 @@ COLUMNS = {
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _NARROWEST_MATRIX = 24
+_TIME_IN_NAME = r"(.*?)(\d+(?:[.,]\d+)?)[ _]?(s|secs?|seconds?|mins?|minutes?)((?![a-z]).*)"
 
 
 def recognise(path: Path) -> Fit:
     kind, start = sniff.kind_of(path), sniff.head(path, 2**17)
-    if start.startswith(IRB_MAGIC) or (kind == "jpeg" and b"FLIR\0\x01\0" in start):
+    if kind == "folder":
+        return Fit.CERTAIN if _is_timed_folder(path) else Fit.NONE
+    if _is_from_camera(path):
         return Fit.CERTAIN
     if kind == "jpeg" and b"FLIR" in start[:4096]:
         return Fit.POSSIBLE  # A thermal camera's picture: the user should hear that it has no temperatures.
-    if kind == "tiff" and not sniff.is_tiff_stack(path) and (bits := _grey_bits(path, start)) >= 16:
-        return Fit.POSSIBLE if bits == 16 else Fit.CERTAIN
+    if kind == "tiff" and (bits := _grey_bits(path, start)) >= 16:
+        is_plain = bits > 16 and not sniff.is_tiff_stack(path)
+        return Fit.CERTAIN if is_plain or CELSIUS_MARK.encode() in start else Fit.POSSIBLE
     if kind == "zip" and _is_temperatures(_sheet_rows(path)):
         return Fit.CERTAIN
-    if not kind and (re.search(rb"ImageWidth=.*\[Data\]", start[:4096], re.DOTALL) or _is_matrix(start)):
+    if not kind and _is_matrix(start):
         return Fit.CERTAIN
-    return Fit.NAME_ONLY if kind != "folder" and path.suffix.lower() in SUFFIXES else Fit.NONE
+    return Fit.NAME_ONLY if path.suffix.lower() in SUFFIXES else Fit.NONE
 
 
 def attaches(path: Path) -> str | None:
     if MODEL_KIND.encode() in sniff.head(path, 200):
         return "model"
+    if TEMPLATE_KIND.encode() in sniff.head(path, 200):
+        return "template_file"
     if _is_labels(path):
         return "labels"
     is_picture = sniff.kind_of(path) in ("png", "tiff", "bmp")
@@ -60,6 +86,34 @@ def labels_table(path: Path) -> Path | None:
         tables.sort(key=lambda file: ("label" not in file.name.lower(), bool(re.search(r"\d", file.stem))))
         return next(filter(_is_labels, tables[:10]), None)
     return None
+
+
+def seconds_in_names(files: Sequence[Path]) -> list[float] | None:
+    """Where the names differ only in a time with its unit, as hand_30s.csv and hand_2min.csv do."""
+    found = [re.fullmatch(_TIME_IN_NAME, file.stem, re.IGNORECASE) for file in files]
+    times = [each for each in found if each]
+    if len(times) < len(files) or len({(each[1].casefold(), each[4].casefold()) for each in times}) != 1:
+        return None
+    return [float(each[2].replace(",", ".")) * (60 if each[3][0] in "mM" else 1) for each in times]
+
+
+def _is_from_camera(path: Path) -> bool:
+    start = sniff.head(path, 2**17)
+    is_irbis_text = re.search(rb"ImageWidth=.*\[Data\]", start[:4096], re.DOTALL) is not None
+    is_flir = start.startswith(b"\xff\xd8") and b"FLIR\0\x01\0" in start
+    return start.startswith((IRB_MAGIC, FFF_MAGIC)) or is_flir or is_irbis_text
+
+
+def _is_timed_folder(folder: Path) -> bool:
+    some = [folder / name for name in sniff.some_names_in(folder) if name.lower().endswith(SUFFIXES)]
+    if len(some) < 3:
+        return False
+    is_named = seconds_in_names(some) is not None and recognise(some[0]) == Fit.CERTAIN
+    if not (is_named or all(map(_is_from_camera, some[:3]))) or labels_table(folder):
+        return False
+    from medseg_gui.modalities.thermal.readers import is_recording  # Heavy, and seldom reached.
+
+    return is_recording(folder)
 
 
 def _is_labels(path: Path) -> bool:

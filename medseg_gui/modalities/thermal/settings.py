@@ -13,10 +13,14 @@ Palette = Literal["inferno", "turbo", "viridis", "hot", "grey"]
 Stage = Literal["raw", "thresholded", "binarised"]
 ClassifierKind = Literal["network", "logistic", "tree", "forest"]
 Unit = Literal["auto", "celsius", "kelvin", "fahrenheit"]
+Template = Literal["none", "sole", "hand", "infant"]
+SidesFrom = Literal["auto", "axis"]
 
 Segment = tuple[Point, Point]
 
 SKIN_EMISSIVITY = 0.98
+REGION_COLOURS = ("#19b5c4", "#009e73", "#cc79a7", "#c9b400", "#7b68c8", "#d55e00", "#8c6d46", "#7f8c99")
+"""In turn, on the picture and in every chart. The body's is blue."""
 STAGES: dict[Stage, str] = {"raw": "Raw", "thresholded": "Thresholded", "binarised": "Binarised"}
 CLASSIFIERS: dict[ClassifierKind, str] = {
     "network": "Network",
@@ -56,6 +60,12 @@ class Settings(TabSettings):
         step=0.05,
         own=True,
     )
+    template: Template = setting(
+        "none",
+        "Template",
+        "Regions that fit themselves to the body mask.",
+        choices={"none": "None", "sole": "Sole", "hand": "Hand", "infant": "Infant"},
+    )
     palette: Palette = setting("inferno", "Palette", "The colours of the picture.", choices=_PALETTES)
     isotherm: float | None = setting(
         None,
@@ -74,6 +84,53 @@ class Settings(TabSettings):
         limits=(0.1, 10),
         step=0.1,
         applies=lambda settings: settings.isotherm is not None,
+    )
+    other_side: Path | None = setting(
+        None,
+        "Other side",
+        "A thermogram of the other foot or hand, which is mirrored and laid over this one.",
+        unset="None",
+        group="Left against right",
+        own=True,
+    )
+    sides: SidesFrom = setting(
+        "auto",
+        "Compare",
+        "Automatically, two limbs are laid over each other and a whole body is mirrored about its axis.",
+        choices={"auto": "Automatic", "axis": "About an axis"},
+        group="Left against right",
+    )
+    limit: float = setting(
+        2.2,
+        "Limit",
+        "A difference between the sides from this size up is flagged. 2.2 °C is usual for diabetic feet.",
+        unit="°C",
+        limits=(0.1, 10),
+        step=0.1,
+        slider=False,
+        group="Left against right",
+        remembered=True,
+    )
+    frame: int | None = setting(
+        None,
+        "Frame",
+        "The frame of a recording that is reported. Left automatic, it is the first sound one.",
+        limits=(1, 100_000),
+        slider=False,
+        group="Recording",
+        own=True,
+    )
+    interval: float | None = setting(
+        None,
+        "Frame interval",
+        "The time from one frame to the next, for a recording without a clock.",
+        unit="s",
+        limits=(0.001, 3600),
+        step=0.001,
+        slider=False,
+        unset="From the file",
+        group="Recording",
+        own=True,
     )
     stage: Stage = setting(
         "binarised",
@@ -216,6 +273,21 @@ class Settings(TabSettings):
         "Leave out the part of a drawn region that lies off the body mask.",
         group="Advanced",
     )
+    template_file: Path | None = setting(
+        None,
+        "Your template",
+        "Regions that you saved as a template, which are fitted to each body mask.",
+        unset="None",
+        patterns="*.json",
+        group="Advanced",
+    )
+    photo: bool = setting(
+        False,
+        "Export the photograph",
+        "Put a FLIR file's photograph in the report. It may show who the patient is.",
+        group="Advanced",
+        own=True,
+    )
     reference: Path | None = setting(
         None,
         "Your mask",
@@ -235,3 +307,5 @@ class Annotations(Drawings):
     subject: str = ""
     label: str = ""
     """Both overrule the labels table."""
+    nudge: Point = (0, 0)
+    """Pixels by which the other side is moved from where it was laid."""

@@ -1,5 +1,6 @@
 """A file as it was read, and its temperatures under the camera settings."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,14 +8,18 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import display_limits
-from medseg_gui.core.errors import UserError
+from medseg_gui.core.errors import SourceChanged, UserError
+from medseg_gui.core.files import stamp
 from medseg_gui.core.report import Notice
+from medseg_gui.modalities.thermal.automatic.tuning import SKIN_RANGE
 from medseg_gui.modalities.thermal.radiometry import ZERO_CELSIUS, Radiometry
 from medseg_gui.modalities.thermal.settings import SKIN_EMISSIVITY, UNITS, Settings, Unit
 
+SHORTEST_SIDE, LONGEST_SIDE = 8, 4096
+MOST_FRAMES = 100_000
+
 # What is plausible in a picture of a patient. These round limits have no recorded source.
-_COLDEST_SKIN, _WARMEST_SKIN = 15, 45
-"""In °C."""
+_COLDEST_SKIN, _WARMEST_SKIN = SKIN_RANGE
 _MOST_FAHRENHEIT, _LEAST_KELVIN, _LEAST_COUNTS = 125, 200, 1000
 """In the file's own numbers."""
 _PLAUSIBLE_EMISSIVITY = 0.935, 0.995
@@ -23,8 +28,56 @@ _PLAUSIBLE_REFLECTED = 15, 40
 """In °C."""
 
 
+@dataclass(frozen=True)
+class Stated:
+    """What a file says of how its temperatures were taken."""
+
+    camera: str = ""
+    emissivity: float | None = None
+    distance: float | None = None
+    air: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """A recording's pictures, which stay on disk until they are asked for."""
+
+    count: int
+    read: Callable[[int], "Thermogram"]
+    seconds: Array | None
+    """Since the first, where the file has a clock that runs forwards."""
+    notices: tuple[Notice, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        path: Path,
+        read: Callable[[int], "Thermogram"],
+        times: Sequence[float | None],
+        notices: tuple[Notice, ...] = (),
+    ) -> "Frames":
+        if len(times) > MOST_FRAMES:
+            raise UserError(f"it has over {MOST_FRAMES:,} frames, which is the limit. Export a part.", path)
+        as_opened = stamp(path)
+
+        def read_unchanged(number: int) -> Thermogram:
+            if not path.exists() or stamp(path) != as_opened:
+                raise SourceChanged(path)
+            return read(number)
+
+        seconds = np.array(times, float) - (times[0] or 0)
+        if len(times) > 1 and seconds[-1] > 0 and (np.diff(seconds) >= 0).all():
+            # A clock that ticks more slowly than the camera gives several frames one time.
+            ticks = np.flatnonzero(np.diff(seconds, prepend=-1))
+            seconds = np.interp(np.arange(len(times)), ticks, seconds[ticks])
+            return cls(len(times), read_unchanged, seconds, notices)
+        return cls(len(times), read_unchanged, None, notices)
+
+
 @dataclass(frozen=True, eq=False)
 class Thermogram:
+    """A picture, or a recording's first."""
+
     path: Path
     values: Array
     """(height, width) in `unit`, with NaN where there is no reading."""
@@ -34,6 +87,10 @@ class Thermogram:
     taken: float | None = None
     """Seconds from any origin. Only differences are ever shown."""
     notices: tuple[Notice, ...] = ()
+    stated: Stated = Stated()
+    photo: bytes = b""
+    """The camera's ordinary photograph, as a JPEG or PNG file."""
+    frames: Frames | None = None
 
 
 @dataclass(frozen=True)
@@ -62,10 +119,13 @@ class Temperatures:
     notices: tuple[Notice, ...]
 
 
+def celsius_of(thermogram: Thermogram, camera: Camera) -> Array:
+    radiometry = _edited(thermogram.radiometry, camera)
+    return radiometry.celsius(thermogram.values) if radiometry else _converted(thermogram, camera)[0]
+
+
 def temperatures_of(thermogram: Thermogram, camera: Camera) -> Temperatures:
-    if radiometry := thermogram.radiometry:
-        edited = {name: getattr(camera, name) for name in ("emissivity", "distance", "reflected")}
-        radiometry = replace(radiometry, **{k: v for k, v in edited.items() if v is not None})
+    if radiometry := _edited(thermogram.radiometry, camera):
         celsius, notices = radiometry.celsius(thermogram.values), _doubts(radiometry)
     else:
         celsius, notices = _converted(thermogram, camera)
@@ -82,6 +142,11 @@ def temperatures_of(thermogram: Thermogram, camera: Camera) -> Temperatures:
         text = "Nothing here is at the temperature of skin. Check the unit and the scale under Camera."
         notices.append(Notice(text, "warning"))
     return Temperatures(celsius, known, limits, radiometry, (*thermogram.notices, *notices))
+
+
+def _edited(stored: Radiometry | None, camera: Camera) -> Radiometry | None:
+    edited = {name: getattr(camera, name) for name in ("emissivity", "distance", "reflected")}
+    return stored and replace(stored, **{name: value for name, value in edited.items() if value is not None})
 
 
 def _converted(thermogram: Thermogram, camera: Camera) -> tuple[Array, list[Notice]]:

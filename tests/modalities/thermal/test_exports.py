@@ -50,7 +50,8 @@ def assert_figures(pdf, titles):
 
 def test_the_numbers_and_files_of_a_block(saved, medseg, tmp_path):
     out = tmp_path / "out"
-    found = medseg("thermal", saved(SCENE), "--threshold", 25, "--out", out)
+    found = medseg("thermal", saved(SCENE), "--threshold", 25, "--sides", "axis", "--out", out)
+    assert (found["body"].pop("hottest"), found["body"].pop("coldest")) == ([30.5, 10.5], [20.5, 10.5])
     assert found["body"] == pytest.approx({"min": 30, "mean": 33, "max": 36, "sd": 3, "pixels": 1200})
     assert {name: found[name] for name in found["body"]} == numbers(SCENE.astype(float))
     assert (found["height"], found["width"], found["threshold"]) == (80, 60, 25)
@@ -84,6 +85,9 @@ def test_regions_their_difference_and_agreement():
     values = report(result.thermogram, result, ReportOptions("")).values
     first, second = scene[20:30, 25:35].astype(float), scene[40:50, 15:25].astype(float)
     assert [each.pop("name") for each in values["regions"]] == ["A", "B"]
+    for each in values["regions"]:
+        for point, key in ((each.pop("hottest"), "max"), (each.pop("coldest"), "min")):
+            assert scene[int(point[1]), int(point[0])] == each[key]
     assert values["regions"] == [numbers(first), numbers(second)]
     difference = pytest.approx(first.mean() - second.mean(), abs=1e-4)
     assert values["differences"] == [{"first": "A", "second": "B", "difference": difference}]
@@ -98,9 +102,29 @@ def test_the_camera_values_are_those_used(tmp_path):
     assert thermal.analyse(tmp_path / "a.jpg", **used).values["camera"] == used
 
 
+def test_the_pdf_states_the_camera_and_holds_no_photograph_unasked(medseg, tmp_path, application):
+    photo = cv2.imencode(".jpg", np.random.default_rng(0).integers(0, 255, (30, 40, 3), np.uint8))[
+        1
+    ].tobytes()
+    (tmp_path / "a.jpg").write_bytes(flir_jpeg(SCENE, stored_emissivity=0.96, photo=photo))
+
+    def exported(*options):
+        out = tmp_path / f"out{len(options)}"
+        medseg("thermal", tmp_path / "a.jpg", "--report", "--out", out, *options)
+        assert not any(photo[-200:] in file.read_bytes() for file in out.glob("*.*"))
+        pages = pypdf.PdfReader(out / "report.pdf").pages
+        return " ".join(" ".join(page.extract_text().split()) for page in pages), sum(
+            len(page.images) for page in pages
+        )
+
+    (text, pictures), (_, with_photo) = exported(), exported("--photo")
+    assert "FLIR E00 0.96 0.00 22.00 22.00" in text and "0.96 (from the file)" in text
+    assert with_photo > pictures and "Photograph" not in text
+
+
 def test_the_pdf_holds_its_figures(saved, medseg, tmp_path, application):
     cv2.imwrite(tmp_path / "mask.png", np.uint8(255) * (SCENE > 32))
-    options = "--method", "published", "--reference", tmp_path / "mask.png", "--report"
+    options = "--method", "published", "--reference", tmp_path / "mask.png", "--sides", "axis", "--report"
     medseg("thermal", saved(SCENE), *options, "--out", tmp_path / "out")
     titles = ["Temperatures", "Asymmetry", "Histogram", "Profile", "Agreement with your outline"]
     assert_figures(tmp_path / "out" / "report.pdf", [*titles, "1. Min-max", "6. The 756 features"])
@@ -144,13 +168,13 @@ def test_every_writer_says_why_it_failed(tmp_path):
 
 
 def test_a_script_takes_an_array():
-    found = thermal.analyse(SCENE, threshold=25)
+    found = thermal.analyse(SCENE, threshold=25, sides="axis")
     assert (found.arrays["temperatures"] == SCENE).all() and (found.arrays["mask"] == (SCENE > 25)).all()
     assert found.arrays["asymmetry"][40, 35] == 6 and found.tables["regions"][0]["SD °C"] == 3
     counts = np.round((SCENE + 273.15) * 100).astype(np.uint16)
     assert thermal.analyse(counts, kelvin_per_count=0.01).values["max"] == pytest.approx(36, abs=0.001)
     with pytest.raises(UserError, match="height, width"):
-        thermal.analyse(np.zeros((3, 20, 20)))
+        thermal.analyse(np.zeros((3, 2, 20, 20)))
 
 
 def test_a_dropped_result_frees_its_data():

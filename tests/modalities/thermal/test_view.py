@@ -11,6 +11,8 @@ from medseg_gui.modalities.thermal.ui.view import PAGES
 from medseg_gui.widgets.forms import dialogs
 from tests import driving
 from tests.modalities.thermal.cameras import flir_jpeg, rows_of
+from tests.modalities.thermal.test_sequences import hand_at, write
+from tests.modalities.thermal.test_sides import sole
 
 
 def turn_to(window, page):
@@ -29,7 +31,7 @@ def test_a_matrix_opens_here_and_is_measured(window, tmp_path):
         driving.draw_polygon(window, view.viewer, view.regions.buttons["Region"], points)
     difference = window.tab.workbench.answer.summary.metrics[-1]
     assert difference.label == "Region 1 − Region 2" and difference.value == pytest.approx(9, abs=1.2)
-    driving.wait_until(lambda: len(view.table.table.rows) == 3)
+    driving.wait_until(lambda: len(view.pictures.table.table.rows) == 3)
     before = window.tab.analyser.result.body.mask.sum()
     driving.drag_slider(window.tab.workbench.form.controls["threshold"].slider, 0.5, 0.78)
     driving.settle(window)
@@ -74,7 +76,7 @@ def test_skin_emissivity_is_one_click(window, tmp_path):
 def test_scale_and_regions_carry_over_a_subjects_pictures(window, saved):
     driving.drop(window, *(saved(Infant(core=core).celsius(), core) for core in (35, 36, 37)))
     view, host = window.tab.workbench.view, window.tab.host
-    driving.click(view.lock)
+    driving.click(view.pictures.lock)
     for index in (1, 0):
         host.select(index)
         driving.settle(window)
@@ -136,3 +138,81 @@ def test_a_click_on_any_page_takes_the_keyboard(page, window, saved):
         place = view.mapTo(window, QPoint(view.width() // 2, int(height * view.height())))
         QTest.mouseClick(window.windowHandle(), driving.LEFT, driving.PLAIN, place)
         assert window.focusWidget() is view or view.isAncestorOf(window.focusWidget())
+
+
+def drag(window, viewer, start, end):
+    canvas = viewer.canvas.viewport()
+    QTest.mousePress(canvas, driving.LEFT, driving.PLAIN, driving.on_picture(viewer, *start))
+    QTest.mouseMove(canvas, driving.on_picture(viewer, *end))
+    QTest.mouseRelease(canvas, driving.LEFT, driving.PLAIN, driving.on_picture(viewer, *end))
+    driving.settle(window)
+
+
+def test_an_ellipse_is_drawn_and_resized_by_a_corner(window, saved):
+    driving.drop(window, saved(Infant().celsius()))
+    view = window.tab.workbench.view
+    driving.click(view.regions.buttons["Ellipse"])
+    drag(window, view.viewer, (100, 100), (160, 140))
+    drag(window, view.viewer, (160, 140), (200, 160))
+    assert len(window.tab.analyser.result.regions[0].values) == pytest.approx(3.1416 * 50 * 30, rel=0.06)
+
+
+def test_two_open_feet_are_paired_and_nudged(window, saved):
+    driving.drop(window, saved(sole(False, 3), "a_L"), saved(sole(True), "a_R"), saved(sole(True, 1), "b_R"))
+    view = turn_to(window, "Asymmetry")
+    assert view.pictures.table.table.rows[0][3] == pytest.approx(3, abs=0.05)
+    view.setFocus()
+    driving.key(window, Qt.Key.Key_Right)
+    assert window.tab.host.annotations.nudge == (1, 0)
+    window.tab.host.select(2)
+    driving.settle(window)
+    assert "single limb" in view.pictures.legend.text() and window.tab.host.settings.other_side is None
+
+
+def test_a_templates_regions_become_ones_own_with_the_same_numbers(window, saved, tmp_path, monkeypatch):
+    driving.drop(window, saved(sole(False), "a"), saved(sole(True), "b"))
+    host = window.tab.host
+    host.set_settings(replace(host.settings, template="sole"))
+    driving.settle(window)
+    before = [each.mean for each in window.tab.analyser.result.regions]
+    driving.press(window, "Edit the template's regions")
+    driving.settle(window)
+    assert [each.mean for each in window.tab.analyser.result.regions] == before and len(before) == 8
+    assert (
+        len(host.annotations.regions) == 8
+        and host.study.inputs(host.study.sources[1]).settings.template == "sole"
+    )
+    monkeypatch.setattr(dialogs, "file_to_save", lambda *_: tmp_path / "template.json")
+    driving.press(window, "Save my regions as a template…")
+    driving.settle(window)
+    host.select(1)
+    driving.drop(window, tmp_path / "template.json")
+    assert [each.mean for each in window.tab.analyser.result.regions[8:]] == pytest.approx(before, abs=0.2)
+
+
+def test_a_region_drawn_on_a_later_frame_follows_the_hand(window, tmp_path):
+    driving.drop(window, write("seq", [hand_at(frame).celsius(frame) for frame in range(8)], tmp_path))
+    view = window.tab.workbench.view
+    view.pictures.player.timeline.go_to(7)
+    driving.click(view.regions.buttons["Spot"])
+    drag(window, view.viewer, (138, 110), (138, 110))
+    assert window.tab.host.annotations.regions[0].frame == view.pictures.player.frame == 7
+    view.pictures.player.timeline.go_to(0)
+    assert view.viewer.editor.shapes[0].points[0][0] == pytest.approx(122, abs=3)
+    driving.wait_until(lambda: len(view.pictures.table.table.rows) == 2)
+    assert view.pictures.table.table.rows[1][2] == pytest.approx(
+        window.tab.analyser.result.rewarming.curves["Spot 1"][0]
+    )
+
+
+def test_a_click_with_the_wand_is_kept_as_an_outline(window, saved, networks):
+    celsius = Infant().celsius()
+    celsius[180:220, 20:60] = 35
+    driving.drop(window, saved(celsius))
+    view = window.tab.workbench.view
+    assert window.tab.analyser.result.body.mask[200, 40]
+    driving.click(view.pictures.wand)
+    drag(window, view.viewer, (40, 200), (40, 200))
+    driving.wait_until(lambda: window.tab.host.annotations.regions)
+    driving.settle(window)
+    assert window.tab.analyser.result.body.mask[180:220, 20:60].mean() < 0.05

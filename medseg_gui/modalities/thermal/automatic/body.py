@@ -1,52 +1,84 @@
 """The default body mask, which copes with a background as warm as the skin.
 
 A smooth surface is fitted to the background. What departs clearly from it is surely body, what lies calmly
-on it is surely background, and the strongest edge between the two is the outline.
+on it is surely background, and the strongest edge between the two is the outline. Skin that is colder
+than a cool room is added where it fades into the rest.
 """
 
 import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.thermal.automatic import tuning
+from medseg_gui.modalities.thermal.automatic.cold_skin import with_cold_skin
 from medseg_gui.modalities.thermal.published.segmentation import otsu
 from medseg_gui.numerics.masks import fill_holes
-
-_WARM_BACKGROUND = 24.5
-"""From here up, in °C, skin may be the colder of the two."""
-_CLOSE_UP = 32.5
-"""A "background" this warm, with something cold at the rim, is skin that fills the picture."""
-_RIM_SHARE = 0.08
-_LEAST_SCATTER, _MOST_SCATTER = 0.02, 0.8
 
 
 def is_cut_out(known: Array) -> bool:
     """Whether the file comes with its background removed, and not merely with some dead pixels."""
-    return bool(_rim(known).mean() < 0.7)
+    return bool(_rim(known).mean() < tuning.CUT_OUT_RIM)
 
 
 def find_body(celsius: Array) -> Array:
     """Boolean (height, width), from temperatures that may have a few NaNs."""
     smooth = cv2.GaussianBlur(_patched(celsius), (3, 3), 0)
+    hot = smooth > tuning.SKIN_RANGE[1]
+    if not hot.any():
+        return _departing(smooth)
+    # What is hotter than skin is taken out first, or beside it the body would pass for background.
+    hot = cv2.dilate(hot.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool)
+    if hot.all():
+        return np.zeros(hot.shape, bool)
+    body = _departing(np.where(hot, np.median(smooth[~hot]), smooth))
+    count, parts = cv2.connectedComponents((body | hot).view(np.uint8))
+    is_fringe = np.bincount(parts[body & ~hot], minlength=count) < np.bincount(parts[hot], minlength=count)
+    return np.asarray(body & ~hot & ~is_fringe.take(parts))
+
+
+def is_skin(celsius: Array, mask: Array) -> bool:
+    """Whether most of it has a temperature that living skin can have."""
+    values = celsius[mask]
+    return bool(
+        2 * np.count_nonzero((values < tuning.SKIN_RANGE[0]) | (values > tuning.SKIN_RANGE[1])) <= len(values)
+    )
+
+
+def room_temperature(celsius: Array, body: Array) -> float | None:
+    """The median of the background, where the picture has one."""
+    around = celsius[::4, ::4][~body[::4, ::4]]
+    around = around[np.isfinite(around)]
+    return float(np.median(around)) if len(around) > tuning.RIM_SHARE * celsius.size / 16 else None
+
+
+def _departing(smooth: Array) -> Array:
     background, scatter = _background(smooth)
     departure = smooth - background
     level = np.median(background[::8, ::8])
-    surroundings = _cold_surroundings(departure < -max(1, 4 * scatter)) if level > _WARM_BACKGROUND else None
-    if scatter > _MOST_SCATTER or (level > _CLOSE_UP and surroundings is not None):
+    surroundings = (
+        _cold_surroundings(departure < -max(1, tuning.CLEAR_SCATTERS * scatter))
+        if level > tuning.WARM_BACKGROUND
+        else None
+    )
+    if scatter > tuning.MOST_SCATTER or (level > tuning.CLOSE_UP and surroundings is not None):
         return _tidied(smooth > otsu(smooth))  # There is no even background to learn from.
-    if level > _WARM_BACKGROUND:
-        departure = np.abs(departure)
+    signed, departure = departure, np.abs(departure) if level > tuning.WARM_BACKGROUND else departure
     if surroundings is not None:
         departure[surroundings] = 0
-    reach = max(1, round(max(celsius.shape) / 160))
+    reach = max(1, round(max(smooth.shape) / 160))
     square = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
-    clear = max(otsu(np.maximum(departure, 0)), 4 * scatter)
-    calm = (departure < min(2.5 * scatter, clear / 2)).view(np.uint8)
+    clear = max(otsu(np.maximum(departure, 0)), tuning.CLEAR_SCATTERS * scatter)
+    calm = (departure < min(tuning.CALM_SCATTERS * scatter, clear / 2)).view(np.uint8)
     markers = cv2.erode(calm, square).astype(np.int32)
     markers[cv2.morphologyEx((departure > clear).view(np.uint8), cv2.MORPH_OPEN, square[:3, :3]) > 0] = 2
-    if markers.max() < 2:
-        return np.zeros(celsius.shape, bool)
-    body = _flooded(smooth, markers).view(np.uint8)
-    return _tidied(cv2.morphologyEx(body, cv2.MORPH_CLOSE, square[:3, :3]).view(bool))
+    body = np.zeros(smooth.shape, bool)
+    if markers.max() == 2:
+        flooded = _flooded(smooth, markers).view(np.uint8)
+        body = _tidied(cv2.morphologyEx(flooded, cv2.MORPH_CLOSE, square[:3, :3]).view(bool))
+    # Beside a cold limb, a body that hardly stands out is only the background's own unevenness.
+    seen = body if (np.abs(signed[body]) > tuning.COLD / 2).any() else np.zeros_like(body)
+    whole = with_cold_skin(seen, signed, scatter)
+    return body if whole is seen else _tidied(whole)
 
 
 def interior(body: Array) -> Array:
@@ -85,22 +117,22 @@ def _background(smooth: Array) -> tuple[Array, float]:
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], -1).reshape(-1, 6)
     values, fitting = sample.ravel(), (np.maximum(abs(x), abs(y)) > 0.85).ravel()
     residual = values - np.median(values[fitting])
-    scatter = max(1.4826 * float(np.median(np.abs(residual[fitting]))), _LEAST_SCATTER)
+    scatter = max(1.4826 * float(np.median(np.abs(residual[fitting]))), tuning.LEAST_SCATTER)
     fitting &= np.abs(residual) <= 2 * scatter
     for used in (3, 3, 3, 6, 6, 6):
         surface = terms[:, :used] @ np.linalg.lstsq(terms[fitting, :used], values[fitting])[0]
         residual = np.abs(values - surface)
-        scatter = max(1.4826 * float(np.median(residual[fitting])), _LEAST_SCATTER)
-        fitting = residual < 2.5 * scatter
+        scatter = max(1.4826 * float(np.median(residual[fitting])), tuning.LEAST_SCATTER)
+        fitting = residual < tuning.CALM_SCATTERS * scatter
     return cv2.resize(surface.reshape(sample.shape).astype(np.float32), smooth.shape[::-1]), scatter
 
 
 def _cold_surroundings(cold: Array) -> Array | None:
     """Cold areas that run along the rim, such as an incubator's walls. A limb only crosses it."""
-    if _rim(cold).mean() < _RIM_SHARE:
+    if _rim(cold).mean() < tuning.RIM_SHARE:
         return None
     count, parts = cv2.connectedComponents(cold.view(np.uint8))
-    long = np.bincount(_rim(parts), minlength=count) > _RIM_SHARE * len(_rim(parts))
+    long = np.bincount(_rim(parts), minlength=count) > tuning.RIM_SHARE * len(_rim(parts))
     long[0] = False
     return long.take(parts) if long.any() else None
 
@@ -119,9 +151,9 @@ def _flooded(smooth: Array, markers: Array) -> Array:
 
 def _tidied(body: Array) -> Array:
     """Without specks and small holes. A large hole, as between crossed legs, is background."""
-    body = _parts_over(body, np.count_nonzero(body) / 100)
+    body = _parts_over(body, np.count_nonzero(body) * tuning.SPECK_SHARE)
     filled = fill_holes(body)
-    tidy: Array = filled & ~_parts_over(filled & ~body, np.count_nonzero(filled) / 8)
+    tidy: Array = filled & ~_parts_over(filled & ~body, np.count_nonzero(filled) * tuning.GAP_SHARE)
     return tidy
 
 

@@ -23,7 +23,7 @@ from medseg_gui.modalities.thermal.cohort.validation import (
     shuffled_aucs,
     train,
 )
-from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram
+from medseg_gui.modalities.thermal.result import AnalysedThermogram
 from medseg_gui.modalities.thermal.settings import CLASSIFIERS, STAGES, Settings
 
 FEWEST_SUBJECTS = 5

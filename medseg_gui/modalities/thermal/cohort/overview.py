@@ -10,8 +10,9 @@ from medseg_gui.modalities.thermal.cohort.evaluation import Evaluation, evaluate
 from medseg_gui.modalities.thermal.cohort.model_file import load_model
 from medseg_gui.modalities.thermal.cohort.scoring import Scored, score_subjects
 from medseg_gui.modalities.thermal.measures.course import Course, courses
-from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram
+from medseg_gui.modalities.thermal.result import AnalysedThermogram
 from medseg_gui.modalities.thermal.settings import Settings
+from medseg_gui.modalities.thermal.sides.batch import ComparedPair, named_pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,14 @@ class StudyOverview:
     evaluation: Evaluation | None = None
     obstacle: Notice | None = None
     """Why there is no evaluation."""
+    pairs: Sequence[ComparedPair] = ()
+
+
+def combine_with_sides(
+    analysed: Sequence[AnalysedThermogram], settings: Settings, progress: Progress
+) -> StudyOverview:
+    overview = combine(analysed, settings, progress.part(0, 0.7))
+    return replace(overview, pairs=named_pairs(analysed, progress.part(0.7, 1)))
 
 
 def combine(analysed: Sequence[AnalysedThermogram], settings: Settings, progress: Progress) -> StudyOverview:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from medseg_gui.core.report import Table
 from medseg_gui.modalities.thermal.cohort.model_file import CohortModel, Verdict
-from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram
+from medseg_gui.modalities.thermal.result import AnalysedThermogram
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 
-from medseg_gui.core.figure import SERIES, Axis, Figure, Layer, Line, Points
+from medseg_gui.core.figure import AUTOMATIC, Axis, Figure, Layer, Line, Points
 from medseg_gui.core.report import Table
-from medseg_gui.modalities.thermal.pipeline import AnalysedThermogram
+from medseg_gui.modalities.thermal.measures.anatomy import main_parts
+from medseg_gui.modalities.thermal.result import AnalysedThermogram
+from medseg_gui.modalities.thermal.settings import REGION_COLOURS
+from medseg_gui.modalities.thermal.sides.naming import side_in_name
+from medseg_gui.modalities.thermal.templates.zones import handedness
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +29,13 @@ class Course:
 
 
 def courses(analysed: Sequence[AnalysedThermogram]) -> list[Course]:
-    """One for each subject with several pictures. Pictures without a subject count as one subject's."""
-    groups: dict[str, list[AnalysedThermogram]] = {}
+    """One for each subject and side with several pictures. Those without a subject count as one's."""
+    subjects: dict[str, list[AnalysedThermogram]] = {}
     for each in analysed:
-        groups.setdefault(each.result.entry.subject.casefold(), []).append(each)
-    return [_course(group) for group in groups.values() if len(group) > 1]
+        if not each.result.is_recording:
+            subjects.setdefault(each.result.entry.subject.casefold(), []).append(each)
+    groups = (group for pictures in subjects.values() if len(pictures) > 1 for group in _by_side(pictures))
+    return [_course(group) for group in groups if len(group) > 1]
 
 
 def course_figure(course: Course, title: str) -> Figure:
@@ -37,7 +43,9 @@ def course_figure(course: Course, title: str) -> Figure:
     ticks = [(place, str(place)) for place in places[:: len(places) // 12 + 1]]
     x = Axis("Time since the first picture", "min") if course.minutes else Axis("Picture", ticks=ticks)
     layers: list[Layer] = []
-    for (name, means), colour in zip(course.means.items(), cycle(SERIES)):
+    for (name, means), colour in zip(
+        course.means.items(), chain([AUTOMATIC], cycle(REGION_COLOURS)), strict=False
+    ):
         layers += [Line(places, means, colour, name), Points(places, means, colour, size=6)]
     return Figure(title, x, Axis("Mean temperature", "°C"), layers)
 
@@ -55,6 +63,20 @@ def course_table(found: Sequence[Course], identifiers: bool) -> Table:
         for place, sample in enumerate(course.samples)
     ]
     return Table("Means", ["Subject", "Picture", "Minutes", *(f"{name} (°C)" for name in regions)], rows)
+
+
+def _by_side(pictures: list[AnalysedThermogram]) -> list[list[AnalysedThermogram]]:
+    """By what the names say, or else by the outlines: a foot or a hand is not its own mirror image."""
+    sides: dict[object, list[AnalysedThermogram]] = {}
+    for each in pictures:
+        side: object = side_in_name(each.source.path)
+        if not side and len(parts := main_parts(each.result.outline)) == 1:
+            side = handedness(parts[0])
+        sides.setdefault(side or "", []).append(each)
+    # An outline that does not show its side, as when fingers touch, goes with the only side that there is.
+    if "" in sides and len(sides) == 2:
+        return [pictures]
+    return list(sides.values())
 
 
 def _course(group: list[AnalysedThermogram]) -> Course:

@@ -1,87 +1,100 @@
-"""Any supported file as a `Thermogram`."""
+"""Any supported file, or a folder of timed pictures, as a `Thermogram`."""
 
-import math
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
+from medseg_gui.core.files import visible_files
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.formats import sniff
-from medseg_gui.formats.tiff import read_pages
-from medseg_gui.modalities.thermal.readers.flir import NO_TEMPERATURES, read_flir
+from medseg_gui.modalities.thermal.readers import flir, matrix
 from medseg_gui.modalities.thermal.readers.irb import read_irb
-from medseg_gui.modalities.thermal.readers.matrix import read_matrix, stated_time, stated_unit
-from medseg_gui.modalities.thermal.recognition import IRB_MAGIC
-from medseg_gui.modalities.thermal.thermogram import Thermogram
+from medseg_gui.modalities.thermal.readers.tiff import read_tiff
+from medseg_gui.modalities.thermal.recognition import FFF_MAGIC, IRB_MAGIC, SUFFIXES, seconds_in_names
+from medseg_gui.modalities.thermal.sides.naming import side_in_name
+from medseg_gui.modalities.thermal.thermogram import LONGEST_SIDE, SHORTEST_SIDE, Frames, Thermogram
 
-SHORTEST_SIDE, LONGEST_SIDE = 8, 4096
 MAX_BYTES = 2**28
-CELSIUS_MARK = "MedSeg temperatures in degrees Celsius"
-"""The description of the TIFF files that we write."""
+"""Of a file that is read whole."""
+_LONGEST_PAUSE = 330  # Seconds. Rewarming protocols take a picture at least every five minutes.
+_SAME_SCENE = 0.6  # The correlation of one picture with the next, each shrunk to a thumbnail.
+_CAMERA_SUFFIXES = (".irb", ".jpg", ".jpeg", ".tif", ".tiff", ".seq", ".csq", ".fff")
 
 
 def load(path: Path, progress: Progress) -> Thermogram:
-    if path.is_dir():
-        raise UserError("this folder holds no thermogram.", path)
-    if path.stat().st_size > MAX_BYTES:
-        raise UserError(f"this file is over the limit of {MAX_BYTES // 2**20} MB for a thermogram.", path)
-    thermogram = _read(path, progress)
-    height, width = thermogram.values.shape
+    found = _folder(path, progress) if path.is_dir() else _file(path, progress)
+    if isinstance(found, Frames):
+        found = replace(
+            found.read(0), path=path, notices=found.notices, frames=found if found.count > 1 else None
+        )
+    height, width = found.values.shape
     if min(height, width) < SHORTEST_SIDE or max(height, width) > LONGEST_SIDE:
         raise UserError(
             f"it holds {width} × {height} values, but a thermogram has {SHORTEST_SIDE} to "
             f"{LONGEST_SIDE:,} pixels on each side.",
             path,
         )
-    return thermogram
+    return found
 
 
-def _read(path: Path, progress: Progress) -> Thermogram:
-    kind = sniff.kind_of(path)
-    if kind == "jpeg":
-        counts, radiometry, taken = read_flir(path.read_bytes(), path, LONGEST_SIDE)
-        return Thermogram(path, counts, "counts", radiometry, taken)
-    if sniff.head(path, len(IRB_MAGIC)) == IRB_MAGIC:
-        kelvin, pictures = read_irb(path.read_bytes(), path)
-        return Thermogram(path, kelvin, "kelvin", notices=_first_of(pictures))
+def is_recording(folder: Path) -> bool:
+    with suppress(UserError, OSError):
+        return _folder(folder, Progress()).count > 2
+    return False
+
+
+def _file(path: Path, progress: Progress) -> Thermogram | Frames:
+    kind, start = sniff.kind_of(path), sniff.head(path, 8)
+    if start.startswith(FFF_MAGIC):
+        return flir.read_sequence(path, progress)
+    if start.startswith(IRB_MAGIC):
+        return read_irb(path)
     if kind == "tiff":
-        return _read_tiff(path, progress)
+        return read_tiff(path, progress)
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"this file is over the limit of {MAX_BYTES // 2**20} MB for a thermogram.", path)
+    if kind == "jpeg":
+        return flir.read_jpeg(path)
     if kind in ("png", "bmp"):
-        raise UserError(NO_TEMPERATURES, path)
-    if kind not in ("", "zip") or path.suffix.lower() in (".irb", ".jpg", ".jpeg", ".tif", ".tiff"):
+        raise UserError(flir.NO_TEMPERATURES, path)
+    if kind not in ("", "zip") or path.suffix.lower() in _CAMERA_SUFFIXES:
         raise UserError("this is damaged, or no kind of thermogram that MedSeg reads. Export it again.", path)
-    values, title = read_matrix(path, progress)
-    return Thermogram(path, _without_background(values), stated_unit(title), taken=stated_time(title))
+    values, title = matrix.read_matrix(path, progress)
+    values, stated = matrix.without_background(values), matrix.stated_conditions(title)
+    return Thermogram(path, values, matrix.stated_unit(title), taken=matrix.stated_time(title), stated=stated)
 
 
-def _read_tiff(path: Path, progress: Progress) -> Thermogram:
-    pages = read_pages(path, 4 * MAX_BYTES, progress)
-    if pages.itemsize == 1 or (pages.ndim > 2 and pages.shape[-1] in (3, 4)):
-        raise UserError(NO_TEMPERATURES, path)
-    first = pages.reshape(-1, *pages.shape[-2:])[0]
-    if CELSIUS_MARK.encode() in sniff.head(path):
-        return Thermogram(path, np.array(first, np.float32), "celsius")
-    unit = "" if pages.dtype.kind == "f" else "counts"
-    return Thermogram(path, _without_background(first), unit, notices=_first_of(math.prod(pages.shape[:-2])))
-
-
-def _without_background(stored: Array) -> Array:
-    """Zero marks a removed background, unless the scene itself passes through 0."""
-    with np.errstate(over="ignore"):
-        values = np.array(stored, np.float32)
-    zeros = values == 0
-    if count := np.count_nonzero(zeros):
-        near_zero = np.count_nonzero(np.abs(values) < 2) - count
-        if near_zero < count / 4:
-            values[zeros] = np.nan
-    values[np.isinf(values)] = np.nan
-    return values
-
-
-def _first_of(pictures: int) -> tuple[Notice, ...]:
-    if pictures <= 1:
-        return ()
-    return (Notice(f"The file holds {pictures} pictures. This is the first.", "warning"),)
+def _folder(folder: Path, progress: Progress) -> Frames:
+    """Pictures of one scene, timed by their names or, in quick succession, by the camera's clock."""
+    files = visible_files(folder, SUFFIXES)
+    refusal = UserError("this folder holds no thermograms that make one recording. Open its files.", folder)
+    if not files or len({side_in_name(file) for file in files}) > 1:
+        raise refusal
+    named, timed = seconds_in_names(files), []
+    for place, file in enumerate(progress.each(files, "Reading")):
+        picture = load(file, Progress())
+        time = named[place] if named else picture.taken
+        if time is None or picture.frames:
+            raise refusal
+        thumbnail = cv2.resize(
+            np.nan_to_num(picture.values.astype(np.float32)), (32, 24), interpolation=cv2.INTER_AREA
+        )
+        timed.append((time, file, picture.values.shape, np.abs(thumbnail - np.median(thumbnail)).ravel()))
+    timed.sort(key=lambda each: each[0])
+    for (earlier, _, shape, before), (later, _, next_shape, after) in pairwise(timed):
+        with np.errstate(all="ignore"):
+            follows = later - earlier <= _LONGEST_PAUSE and np.corrcoef(before, after)[0, 1] > _SAME_SCENE
+        if shape != next_shape or not (named or follows):
+            raise refusal
+    notice = Notice(
+        f"The folder's {len(files)} pictures are read as one recording. Open its files to take them singly."
+    )
+    return Frames.of(
+        folder, lambda number: load(timed[number][1], Progress()), [each[0] for each in timed], (notice,)
+    )

@@ -13,6 +13,7 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats.grid import Grid, read_grids
 from medseg_gui.formats.numbers import parse_numbers
+from medseg_gui.modalities.thermal.thermogram import Stated
 
 _NO_MATRIX = "this is not a matrix of temperatures, with one number for each pixel."
 
@@ -54,6 +55,30 @@ def stated_time(title: str) -> float | None:
             moment = datetime.strptime(" ".join(found.groups()), "%d.%m.%Y %H:%M:%S")
             return moment.replace(tzinfo=UTC).timestamp()
     return None
+
+
+def stated_conditions(title: str) -> Stated:
+    """As an IRBIS export gives them."""
+
+    def number(name: str) -> float | None:
+        found = re.search(rf"\b{name}=(-?\d+)[.,]?(\d*)", title)
+        return float(".".join(found.groups())) if found else None
+
+    air = number("EnvTemp") if stated_unit(title) == "celsius" else None
+    return Stated(distance=number("Distance"), air=air)
+
+
+def without_background(stored: Array) -> Array:
+    """Zero marks a removed background, unless the scene itself passes through 0."""
+    with np.errstate(over="ignore"):
+        values = np.array(stored, np.float32)
+    zeros = values == 0
+    if count := np.count_nonzero(zeros):
+        near_zero = np.count_nonzero(np.abs(values) < 2) - count
+        if near_zero < count / 4:
+            values[zeros] = np.nan
+    values[np.isinf(values)] = np.nan
+    return values
 
 
 def _numbers(grid: Grid, path: Path, progress: Progress) -> tuple[Array, str]:

@@ -1,27 +1,33 @@
 """The pictures, plots and tables of one thermogram, for the screen and the report alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, cycle
+from itertools import chain, combinations, cycle
 
+import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.colour_maps import display_limits, tint
-from medseg_gui.core.figure import AUTOMATIC, SERIES, USER, Axis, Figure, Line, Picture, picture_figure
+from medseg_gui.core.colour_maps import tint
+from medseg_gui.core.figure import AUTOMATIC, USER, Axis, Figure, Line, Picture, picture_figure
+from medseg_gui.core.regions import Region
 from medseg_gui.core.report import Table
-from medseg_gui.modalities.thermal.measures.temperatures import profile
-from medseg_gui.modalities.thermal.pipeline import Result
+from medseg_gui.modalities.thermal.measures.temperatures import Measure, profile
 from medseg_gui.modalities.thermal.published import lbp, segmentation
-from medseg_gui.modalities.thermal.settings import Segment
+from medseg_gui.modalities.thermal.result import Result
+from medseg_gui.modalities.thermal.settings import REGION_COLOURS, Segment, Settings
+from medseg_gui.modalities.thermal.thermogram import Thermogram
 from medseg_gui.numerics.masks import fill_holes
 
-ISOTHERM = "#3fe05a"
+ISOTHERM, _HOTTEST, _COLDEST = "#3fe05a", "#e0202a", "#8fe3ff"
+LEGEND = "Blue is the body mask; ▲ is hottest, ▼ coldest."
 _TEMPERATURE = Axis("Temperature", "°C")
 
 
 def scale_limits(result: Result) -> tuple[float, float]:
     settings, (low, high) = result.settings, result.temperatures.limits
+    if result.playback:
+        low, high = result.playback.track.limits
     low = low if settings.scale_min is None else settings.scale_min
     high = high if settings.scale_max is None else settings.scale_max
     if high > low:
@@ -33,21 +39,34 @@ def thermogram_picture(result: Result) -> Picture:
     return Picture(result.celsius, None, result.settings.palette, scale_limits(result), _TEMPERATURE.title)
 
 
-def isotherm(result: Result) -> Array | None:
-    """RGBA."""
-    centre, width = result.settings.isotherm, result.settings.isotherm_width
-    return (
-        None if centre is None else tint((abs(result.celsius - centre) <= width / 2, ISOTHERM), opacity=0.9)
+def photo_picture(thermogram: Thermogram) -> Picture | None:
+    encoded = np.frombuffer(thermogram.photo, np.uint8)
+    if not len(encoded) or (decoded := cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB)) is None:
+        return None
+    is_ycbcr = thermogram.photo.startswith(b"\x89PNG")  # Older cameras put that in a PNG file's channels.
+    return Picture(
+        cv2.cvtColor(decoded[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB) if is_ycbcr else decoded, smooth=True
     )
+
+
+def isotherm(settings: Settings, celsius: Array) -> Array | None:
+    """RGBA."""
+    centre, width = settings.isotherm, settings.isotherm_width
+    return None if centre is None else tint((abs(celsius - centre) <= width / 2, ISOTHERM), opacity=0.9)
 
 
 def with_isotherm(legend: str, result: Result) -> str:
     return legend if result.settings.isotherm is None else f"{legend} Green is the isotherm."
 
 
-def asymmetry_picture(result: Result) -> Picture:
-    reach = max(0.5, *map(abs, display_limits(result.asymmetry, 1)))
-    return Picture(result.asymmetry, None, "diverging", (-reach, reach), "Above the mirrored place (°C)")
+def extreme_marks(measure: Measure, shape: tuple[int, ...]) -> list[Line]:
+    """Triangles, each with a dark edge, around the hottest and the coldest pixel."""
+    triangle, lines = np.array([(0, -1.15), (1, 0.6), (-1, 0.6), (0, -1.15)]) * max(shape) / 70, []
+    for place, way, colour in ((measure.hottest, 1, _HOTTEST), (measure.coldest, -1, _COLDEST)):
+        if place:
+            x, y = (place + way * triangle).T
+            lines += [Line(x, y, "#202020", width=3), Line(x, y, colour, width=1.5)]
+    return lines
 
 
 def segment_lines(segment: Segment) -> list[Line]:
@@ -64,27 +83,32 @@ def profile_figure(result: Result) -> Figure:
 
 
 def histogram_figure(result: Result) -> Figure:
-    measures = [each for each in (result.body.measure, *result.regions) if len(each.values)]
+    coloured = zip(
+        (result.body.measure, *result.regions), chain([AUTOMATIC], cycle(REGION_COLOURS)), strict=False
+    )
+    measures = {each: colour for each, colour in coloured if len(each.values)}
     low = min((each.minimum for each in measures), default=0)
     high = max((each.maximum for each in measures), default=1)
     lines = []
-    for each, colour in zip(measures, cycle(SERIES)):
+    for each, colour in measures.items():
         counts, edges = np.histogram(each.values, 48, (low - 0.05, high + 0.05))
         steps = np.r_[0, np.repeat(100 * counts / len(each.values), 2), 0]
         lines.append(Line(np.repeat(edges, 2), steps, colour, each.name))
     return Figure("Histogram", _TEMPERATURE, Axis("Pixels", "%"), lines, columns=2, aspect=0.7)
 
 
-def regions_table(result: Result) -> Table:
+def regions_table(measures: Iterable[Measure]) -> Table:
     rows = [
-        [each.name, each.minimum, each.mean, each.maximum, each.sd, len(each.values)]
-        for each in (result.body.measure, *result.regions)
+        [each.name, each.minimum, each.mean, each.maximum, each.sd, len(each.values)] for each in measures
     ]
     return Table("Regions", ["Region", "Min °C", "Mean °C", "Max °C", "SD °C", "Pixels"], rows)
 
 
 def differences_table(result: Result) -> Table:
-    rows = [[a.name, b.name, a.mean - b.mean] for a, b in combinations(result.regions, 2)]
+    """Between the regions that the user drew. A template's zones would give dozens."""
+    own = zip(result.regions[: len(result.regions) - result.fitted], result.measured, strict=False)
+    drawn = [measure for measure, region in own if region.form != "zone"]
+    rows = [[a.name, b.name, a.mean - b.mean] for a, b in combinations(drawn, 2)]
     return Table("Differences of means", ["Region", "Minus region", "Difference °C"], rows)
 
 
@@ -113,11 +137,14 @@ def stage_figures(result: Result) -> Iterator[Figure]:
     yield Figure("6. The 756 features", x, y, [features], columns=3, aspect=1)
 
 
-def region_lines(result: Result) -> list[Line]:
-    """The measured regions, in the colours of the histogram."""
-    drawn = [region for region in result.annotations.regions if region.role == "measure"]
-    lines = []
-    for region, each, colour in zip(drawn, result.regions, cycle((*SERIES[1:], AUTOMATIC)), strict=False):
-        x, y = np.array([*region.points, region.points[0]]).T
-        lines.append(Line(x, y, colour, each.name))
-    return lines
+def closed(region: Region) -> tuple[Array, Array]:
+    x, y = np.array([*region.polygon, region.polygon[0]]).T
+    return x, y
+
+
+def region_lines(regions: Sequence[Region | None]) -> list[Line]:
+    """One for each measured region, in the colours of the charts."""
+    return [
+        Line(*closed(region), colour, region.name) if region else Line([], [])
+        for region, colour in zip(regions, cycle(REGION_COLOURS))
+    ]

@@ -7,6 +7,8 @@ from medseg_gui.modalities.thermal.cohort.overview import StudyOverview
 from medseg_gui.modalities.thermal.cohort.scoring import scores_table
 from medseg_gui.modalities.thermal.measures.course import course_figure, course_table
 from medseg_gui.modalities.thermal.report.cohort import report_cohort
+from medseg_gui.modalities.thermal.sides.batch import pairs_table
+from medseg_gui.modalities.thermal.sides.pairing import WHOLE
 
 _PLOTTED_COURSES = 6
 
@@ -21,6 +23,14 @@ def report_overview(overview: StudyOverview, options: ReportOptions) -> Report:
     if overview.scored:
         tables["scores"] = scores_table(overview.scored, options.identifiers)
         blocks.append(tables["scores"])
+    if overview.pairs:
+        tables["sides"] = pairs_table(overview.pairs)
+        flagged = [row for row in tables["sides"].rows if row[-1] or row[2] == WHOLE]
+        blocks.append(
+            replace(
+                tables["sides"], title="Left against right: each pair, and its flagged regions", rows=flagged
+            )
+        )
     if overview.courses:
         tables["course"] = course_table(overview.courses, options.identifiers)
     if 0 < len(overview.courses) <= _PLOTTED_COURSES:

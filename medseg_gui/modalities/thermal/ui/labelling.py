@@ -49,10 +49,11 @@ class Labelling(QWidget):
         form.setContentsMargins(0, 0, 0, 0)
         for name, box in self.boxes.items():
             box.setToolTip(tooltip(_FIELDS[name]))
-            box.setAccessibleName(name.title())
+            title = "Class" if name == "label" else name.title()  # The file list has the sample's label.
+            box.setAccessibleName(title)
             # Each key is stored at once, so that a click on another file can neither lose nor misplace it.
             box.textEdited.connect(partial(self._edit, name))
-            form.addRow(label(name.title()), box)
+            form.addRow(label(title), box)
 
     def show_typed(self, subject: str, class_name: str) -> None:
         for box, text in zip(self.boxes.values(), (subject, class_name), strict=True):

@@ -12,7 +12,7 @@ from medseg_gui.core.runner import Combined
 from medseg_gui.modalities.thermal.cohort.evaluation import Evaluation
 from medseg_gui.modalities.thermal.cohort.overview import StudyOverview
 from medseg_gui.modalities.thermal.cohort.scoring import Scored, scores_table
-from medseg_gui.modalities.thermal.engine import COMBINER
+from medseg_gui.modalities.thermal.engine import COHORT
 from medseg_gui.modalities.thermal.measures.course import course_figure, course_table, courses
 from medseg_gui.modalities.thermal.report.cohort import (
     cohort_blocks,
@@ -48,14 +48,19 @@ class CoursePage(QWidget):
         )
         self.setLayout(column(row(self.copy, STRETCH), self.blocks))
 
-    def refresh(self) -> None:
+    def refresh(self, recorded: Sequence[Block] | None) -> None:
+        """A recording is its own course."""
         runner = self._host.runner
+        self.copy.setVisible(recorded is None)
 
         def work(progress: Progress) -> list[Block]:
+            if recorded is not None:
+                return list(recorded)
             own = runner.study.only(runner.study.sources[index] for index in same_subject(runner.study))
-            analysed, errors = replace(runner, study=own).condense_all(COMBINER, progress)
-            if not (found := courses(analysed)):
-                hint = Notice("Open more pictures of this subject to follow each region over them.")
+            analysed, errors = replace(runner, study=own).condense_all(COHORT, progress)
+            shown = runner.study.inputs().path
+            if not (found := [course for course in courses(analysed) if shown in course.paths]):
+                hint = Notice("A course needs several pictures of one subject, and of one side.")
                 return [*_failures(errors), hint]
             title = f"Course of {found[0].subject or 'the open pictures'}"
             return [
@@ -116,7 +121,7 @@ class CohortPage(QWidget):
     def _train(self) -> None:
         self._requested = self._essentials()
         self._show(None, [Notice("Training and validating…")])
-        self._host.combine(COMBINER, self._finish)
+        self._host.combine(COHORT, self._finish)
 
     def _finish(self, outcome: Combined[StudyOverview]) -> None:
         self._outcome, combined = outcome, outcome.whole

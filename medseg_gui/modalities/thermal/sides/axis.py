@@ -5,9 +5,13 @@ import math
 import cv2
 import numpy as np
 
+from medseg_gui.core.agreement import dice
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.thermal.automatic.body import interior
+from medseg_gui.modalities.thermal.measures.anatomy import kind_of, main_parts
 from medseg_gui.modalities.thermal.settings import Segment
+
+_LEAST_SYMMETRY = 0.7  # The Dice of an outline with its mirror image. Generated infants have over 0.8.
 
 
 def asymmetry_map(celsius: Array, body: Array, axis: Segment) -> Array:
@@ -20,6 +24,20 @@ def asymmetry_map(celsius: Array, body: Array, axis: Segment) -> Array:
 def mean_asymmetry(differences: Array) -> float:
     paired = differences[np.isfinite(differences)]
     return float(np.abs(paired).mean()) if len(paired) else math.nan
+
+
+def why_no_axis(body: Array) -> str:
+    """Empty for a body that has two sides."""
+    parts = main_parts(body)
+    if not parts:
+        return "Left and right are not compared: no body was found."
+    if len(parts) == 1 and kind_of(parts[0]) != "other":
+        return "Left and right are not compared: this is a single limb. Choose its “Other side”."
+    step = max(1, max(body.shape) // 160)
+    small = np.ascontiguousarray(body[::step, ::step]).view(np.uint8)
+    if dice(small > 0, _mirrored(small, find_axis(small.view(bool)), 0) > 0) < _LEAST_SYMMETRY:
+        return "Left and right are not compared: the outline has no axis of symmetry."
+    return ""
 
 
 def find_axis(body: Array) -> Segment:

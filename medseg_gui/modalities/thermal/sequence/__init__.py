@@ -1,0 +1,1 @@
+"""A recording: the body followed from frame to frame, and how its regions rewarm."""

@@ -1,0 +1,1 @@
+"""Left against right: two limbs laid over each other, or one body mirrored about its axis."""

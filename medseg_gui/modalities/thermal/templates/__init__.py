@@ -1,0 +1,1 @@
+"""Regions that fit themselves to the body mask."""
