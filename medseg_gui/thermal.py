@@ -51,7 +51,7 @@ def analyse(path: PathLike | Array, **options: Any) -> Analysis:
 
         `.tables`:
 
-        - `regions`: the body and each of the template's regions: Region, Min °C, Mean °C, Max °C, SD °C and Pixels.
+        - `regions`: the body and a template's regions: Region, Min °C, Mean °C, Max °C, SD °C and Pixels.
         - `profile`: a row for each pixel along the axis: distance_px and celsius.
         - `sides`, where two limbs are compared: each region's two means and their difference, in °C.
         - `curves` and `recovery`, for a recording: each frame's means, and each region's times in seconds.

@@ -128,7 +128,7 @@ def test_a_saved_template_fits_the_other_hand(tmp_path):
 
 def test_a_click_adds_what_was_missed_and_removes_what_does_not_belong(networks):
     hand = Limb(1, coldest=28)
-    celsius, blob = hand.celsius(), cv2.circle(np.zeros(hand.shape, np.uint8), (50, 170), 25, 1) > 0
+    celsius, blob = hand.celsius(), cv2.circle(np.zeros(hand.shape, np.uint8), (50, 170), 25, 1, -1) > 0
     celsius[blob] = 29
     embedding = clicking.embed(celsius, Progress())
     for mask, inside in ((hand.mask(), True), (hand.mask() | blob, False)):

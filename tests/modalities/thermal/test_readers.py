@@ -1,3 +1,4 @@
+from tempfile import TemporaryDirectory
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -15,8 +16,6 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.thermal import MODALITY
 from medseg_gui.modalities.thermal.example.synthetic import Infant
-from medseg_gui.modalities.thermal.readers.flir import read_flir
-from medseg_gui.modalities.thermal.readers.irb import read_irb
 from medseg_gui.modalities.thermal.thermogram import Camera, temperatures_of
 from tests.modalities.thermal.cameras import flir_jpeg, irb, irbis_text, rows_of
 
@@ -122,20 +121,17 @@ def test_ordinary_tables_and_photographs_are_left_to_other_tabs(tmp_path):
     assert max(map(MODALITY.recognise, tmp_path.iterdir())) < Fit.POSSIBLE
 
 
-def flir_celsius(content):
-    counts, radiometry, _ = read_flir(content, Path("a"), 4096)
-    return radiometry.celsius(counts)
-
-
-def irb_celsius(content):
-    return read_irb(content, Path("a"))[0] - 273.15
+def camera_celsius(content):
+    with TemporaryDirectory() as folder:
+        (path := Path(folder) / "a").write_bytes(content)
+        return celsius_of(path)
 
 
 READERS = st.sampled_from(
     [
-        (irb, irb_celsius),
-        (flir_jpeg, flir_celsius),
-        (lambda each: flir_jpeg(each, png="swapped"), flir_celsius),
+        (irb, camera_celsius),
+        (flir_jpeg, camera_celsius),
+        (lambda each: flir_jpeg(each, png="swapped"), camera_celsius),
     ]
 )
 

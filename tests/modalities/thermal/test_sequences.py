@@ -1,5 +1,7 @@
 """Recordings. The fingers rewarm by Newton's law, whose times are known in closed form."""
 
+import cv2
+import base64
 import json
 import shutil
 import subprocess
@@ -143,11 +145,7 @@ def test_a_recording_that_is_cut_or_changed_says_so(frames, tmp_path):
 
 
 def exiftool_celsius(path, folder):
-    """Each frame by ExifTool's counts and constants, FFmpeg's JPEG-LS, and the equation written out afresh."""
-    import base64
-
-    import av
-
+    """Each frame by ExifTool's counts and constants, FFmpeg's JPEG-LS, and the equation in full."""
     tags = json.loads(subprocess.check_output(["exiftool", "-j", "-n", "-b", "-ee", "-G3", path]))[0]
     for document in sorted(
         {key.split(":")[0] for key in tags if key.endswith(":RawThermalImage")}, reverse=True
@@ -157,8 +155,12 @@ def exiftool_celsius(path, folder):
         if tag["RawThermalImageType"] == "TIFF":
             counts = tifffile.imread(folder / "raw")
         else:
-            with av.open(folder / "raw", format="jpegls_pipe") as stream:
-                counts = next(stream.decode()).to_ndarray()
+            video = cv2.VideoCapture(
+                str((folder / "raw").rename(folder / "raw.jls")),
+                cv2.CAP_FFMPEG,
+                [cv2.CAP_PROP_CONVERT_RGB, 0],
+            )
+            counts = video.read()[1]
         r1, r2, b, f, o = (float(tag[f"Planck{name}"]) for name in ("R1", "R2", "B", "F", "O"))
         air, reflected, e = (
             float(tag[name])

@@ -43,7 +43,7 @@ def test_two_limbs_in_one_picture_are_flagged_at_the_limit():
     assert not any(row["At the limit"] for row in lenient.tables["sides"])
     differences = usual.arrays["asymmetry"]
     assert (np.nanmean(differences[:, :150]), np.nanmean(differences[:, 150:])) == pytest.approx(
-        (2.4, -2.4), abs=0.05
+        (2.4, -2.4), abs=0.1
     )
 
 

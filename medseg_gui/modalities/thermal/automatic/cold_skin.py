@@ -16,7 +16,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 def with_cold_skin(body: Array, departure: Array, scatter: float) -> Array:
     """`departure` is each pixel's temperature above the background's, and `scatter` the background's own."""
-    cold_enough = departure < -max(tuning.COLD, 1.5 * tuning.CLEAR_SCATTERS * scatter)
+    cold_enough = departure < -max(tuning.LEAST_COLD, 1.5 * tuning.CLEAR_SCATTERS * scatter)
     if np.count_nonzero(cold_enough) < tuning.SPECK_SHARE * max(int(body.sum()), departure.size / 100):
         return body
     faint = max(tuning.FAINT, tuning.CLEAR_SCATTERS * scatter)
@@ -63,7 +63,7 @@ def _is_skin(part: Array, warm: Array, crossing: Array, departure: Array, slope:
     border = part & _grown(~part)
     contact = border & _grown(crossing | warm)
     free, depth = border & ~contact, cv2.erode(departure, _EDGE_SQUARE)
-    deep = free & (depth < -tuning.COLD / 2)
+    deep = free & (depth < -tuning.LEAST_COLD / 2)
     is_outlined = (
         np.count_nonzero(deep & (slope > -depth * tuning.GENTLE_CROSSING))
         > tuning.OUTLINED_SHARE * free.sum()

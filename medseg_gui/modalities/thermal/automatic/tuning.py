@@ -42,8 +42,8 @@ SPECK_SHARE, GAP_SHARE = 1 / 100, 1 / 8
 """Of the body's area: a smaller piece is a speck, and a larger hole is background."""
 LOW_CONTRAST = 1.5
 """In °C across the outline."""
-FAINT, COLD = 0.25, 1.5
-"""In °C from the room: the least that can be seen of skin, and what a part must reach to count as cold."""
+FAINT, LEAST_COLD, COLD = 0.25, 0.7, 1.5
+"""In °C from the room: the least that can be seen of skin, what a cold part must reach, and what is plain."""
 WIDEST_CROSSING = 1 / 16
 """Of the picture's longer side: how far skin may be too like the room to be seen."""
 OUTLINED_SHARE = 0.45

@@ -46,10 +46,12 @@ def curves_of(
     progress: Progress,
 ) -> Array:
     """(1 + regions, frames): the means of the body and of each region."""
-    names = [region.name for region in regions]
+    names, track = [region.name for region in regions], playback.track
+    # Where the body is seldom lost, such a frame's own mask is of something else.
+    measurable = track.followed if len(track.parts) == 1 and track.followed.mean() > 0.5 else track.sound
 
     def means(frame: int) -> list[float]:
-        if not playback.track.sound[frame]:
+        if not measurable[frame]:
             return [np.nan] * (1 + len(regions))
         return [each.mean for each in playback.moment(frame, corrections, regions).measures(names, body_only)]
 

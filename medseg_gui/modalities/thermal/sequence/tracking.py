@@ -26,7 +26,8 @@ _KEY_PERCENTILE = (
 )
 _REACHES = (0.15, 0.08, 0.04, 0.03, 0.02, 0.015, 0.015)  # Within which an edge pulls, step by step.
 _ON_OUTLINE = 0.03
-_LEAST_FOUND, _WELL_FOUND = 0.3, 0.85  # Of the outline that the key frame shows.
+_LEAST_FOUND, _WELL_FOUND = 0.4, 0.85  # Of a part's share of the outline in sight.
+_LEAST_IN_SIGHT = 0.3  # Of the key frame's outline: a frame that shows less is judged as if it showed this.
 _STEADY_SIZE = 0.1  # How strongly a part keeps its size, which half an outline cannot tell.
 _ROOM_JUMP = 2.0  # °C. A room does not change so much: the shutter was closed, or the camera not yet settled.
 _STILL = np.eye(2, 3)
@@ -183,6 +184,7 @@ class _Outline:
         self._field = np.dstack([distances, *np.gradient(distances)[::-1]])
         self._size, self._middle = np.count_nonzero(part) ** 0.5, points_of(part[::2, ::2]).mean(axis=0) * 2
         self._length = max(1, self._found_length(key, _STILL))
+        self._all_length = max(1, len(key.edge) * key.spacing)
         own = key.middles[np.hypot(*(key.middles - self._middle).T).argmin()]
         self._outline_middle = np.asarray(own)
 
@@ -190,13 +192,14 @@ class _Outline:
         """From where it last was, or failing that from the middle of each piece in sight."""
         if len(seen.edge) < 8:
             return None
-        best, most = None, _LEAST_FOUND * self._length
+        in_sight = min(max(len(seen.edge) * seen.spacing / self._all_length, _LEAST_IN_SIGHT), 1)
+        best, most = None, _LEAST_FOUND * in_sight * self._length
         jumps = (np.c_[last[:, :2], self._outline_middle - last[:, :2] @ middle] for middle in seen.middles)
         for start in (last, *jumps):
             fitted = self._fitted(seen.edge, start)
             if (length := self._found_length(seen, fitted)) > (most if best is None else 1.2 * most):
                 best, most = fitted, length
-            if most > _WELL_FOUND * self._length:
+            if most > _WELL_FOUND * in_sight * self._length:
                 break
         return best
 

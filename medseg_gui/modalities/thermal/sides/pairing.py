@@ -67,10 +67,10 @@ def pair_between(
         return "Left and right are not compared: each of the two pictures must show one limb."
     (part,), (other,) = found
     laid = align(part, other, True, nudge)
-    if handedness(part) == handedness(other) != 0 and likeness(part, other, False) > laid.dice:
-        return "Left and right are not compared: the two pictures show the same side."
     if laid.dice < LEAST_DICE:
         return f"Left and right are not compared: the outlines do not match (Dice {laid.dice:.2f})."
+    if handedness(part) == handedness(other) != 0 and likeness(part, other, False) > laid.dice:
+        return "Left and right are not compared: the two pictures show the same side."
     overlay = overlaid(skin_of(celsius, part), laid.fetch(skin_of(other_celsius, other), math.nan), laid.dice)
     return Pair(part, laid.fetch(other.view(np.uint8), 0).view(bool), overlay, False)
 
