@@ -11,6 +11,7 @@ from scipy.ndimage import binary_fill_holes
 from skimage.feature import local_binary_pattern
 from skimage.filters import threshold_otsu
 
+from benchmarks import thermal_limbs
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
@@ -58,6 +59,7 @@ def speed(folder):
         with window("thermal") as shown:
             yield f"Drop, {name}", shown.time_drop(path)
             yield f"Threshold to repainted mask, {name}", _slider(shown)
+    yield from thermal_limbs.speed(folder)
     if not DATA.is_dir():
         return
     yield "Command, cohort of 224 files", command("thermal", "--cohort", TABLE, "--out", folder / "out")
@@ -120,6 +122,7 @@ def _tenfold(folder):
 
 
 def accuracy(folder):
+    yield from thermal_limbs.accuracy(folder)
     for background in (22, 26, 30, 32, 34):
         infants = [Infant(seed, background=background, cooling=2 + seed % 5) for seed in SEEDS]
         yield (

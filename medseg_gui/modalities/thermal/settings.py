@@ -19,7 +19,7 @@ SidesFrom = Literal["auto", "axis"]
 Segment = tuple[Point, Point]
 
 SKIN_EMISSIVITY = 0.98
-REGION_COLOURS = ("#19b5c4", "#009e73", "#cc79a7", "#c9b400", "#7b68c8", "#d55e00", "#8c6d46", "#7f8c99")
+REGION_COLOURS = ("#009e73", "#cc79a7", "#c9b400", "#7b68c8", "#d55e00", "#8c6d46", "#7f8c99", "#7fd13b")
 """In turn, on the picture and in every chart. The body's is blue."""
 STAGES: dict[Stage, str] = {"raw": "Raw", "thresholded": "Thresholded", "binarised": "Binarised"}
 CLASSIFIERS: dict[ClassifierKind, str] = {

@@ -1,7 +1,7 @@
-from tempfile import TemporaryDirectory
 import json
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np

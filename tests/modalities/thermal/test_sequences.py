@@ -1,11 +1,11 @@
 """Recordings. The fingers rewarm by Newton's law, whose times are known in closed form."""
 
-import cv2
 import base64
 import json
 import shutil
 import subprocess
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -182,10 +182,10 @@ def exiftool_celsius(path, folder):
 
 @pytest.mark.real_data
 @pytest.mark.skipif(not shutil.which("exiftool"), reason="Needs ExifTool.")
-@pytest.mark.parametrize("name", ["SampleSEQ.seq", "SampleCSQ.csq"])
-def test_real_recordings_agree_with_exiftool(name, data, tmp_path):
+@pytest.mark.parametrize(("name", "count"), [("SampleSEQ.seq", 2), ("SampleCSQ.csq", 8)])
+def test_real_recordings_agree_with_exiftool(name, count, data, tmp_path):
     path = data / "thermal" / "sequences" / name
     opened, expected = load(path, Progress()), list(exiftool_celsius(path, tmp_path))
-    assert expected and opened.frames.count >= len(expected)
+    assert expected and opened.frames.count == count and not opened.notices
     for frame, celsius in enumerate(expected):
         np.testing.assert_allclose(celsius_at(opened, Camera(), frame), celsius, atol=0.001)

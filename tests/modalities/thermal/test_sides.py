@@ -47,6 +47,14 @@ def test_two_limbs_in_one_picture_are_flagged_at_the_limit():
     )
 
 
+def test_the_answer_names_each_flagged_region():
+    left = sole(False)
+    left[:, :] += 3 * (left > 25) * (np.arange(240) > 172)[:, None]
+    found = thermal.analyse(np.hstack([with_spot(left, 75, 85), sole(True)])).values
+    flagged = [each["name"] for each in found["sides"]["regions"] if each["flag"]]
+    assert len(flagged) == 2 and f"or more: {', '.join(flagged)}." in " ".join(found["notices"])
+
+
 def test_a_nudge_moves_the_other_side():
     both = np.hstack([sole(False), sole(True)])
     laid, nudged = (

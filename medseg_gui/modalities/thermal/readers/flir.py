@@ -26,6 +26,7 @@ NO_TEMPERATURES = (
 
 _RAW_IMAGE, _PHOTO, _CAMERA = 1, 14, 32
 _START_OF_SCAN, _APP1 = 0xDA, 0xE1
+_END_OF_JPEG = b"\xff\xd9"
 _HEADER, _ENTRY = 64, 32
 _MOST_PADDING = 2**16
 
@@ -84,10 +85,16 @@ def _blocks(stream: BinaryIO, size: int) -> Iterator[Index]:
                 return
             start += padding
         index = _index(stream, start)
-        if not start < _end(index) <= size:
+        if not start < _end(index) <= size + _missing_padding(stream, size):
             return
-        yield index
+        yield {kind: (place, min(length, size - place)) for kind, (place, length) in index.items()}
         start = _end(index)
+
+
+def _missing_padding(stream: BinaryIO, size: int) -> int:
+    """A CSQ file may end with its last picture, short of the bytes that would fill up the record."""
+    stream.seek(size - 8)
+    return 8 if _END_OF_JPEG in stream.read(8) else 0
 
 
 def _index(stream: BinaryIO, start: int) -> Index:
@@ -120,7 +127,7 @@ def _record(stream: BinaryIO, index: Index, kind: int) -> bytes:
 
 def _picture(record: Callable[[int], bytes], path: Path) -> Thermogram:
     camera = record(_CAMERA)
-    model = camera[0xD4:0xF4].split(b"\0")[0].decode("latin-1").strip()
+    model = camera[0xD4:0xF4].split(b"\0")[0].decode("latin-1").strip(" *")
     counts, photo = _counts(record(_RAW_IMAGE)), record(_PHOTO)[32:]
     return Thermogram(
         path, counts, "counts", _radiometry(camera), _time(camera), stated=Stated(model), photo=photo

@@ -222,6 +222,7 @@ def _blocks(result: Result) -> Iterator[Block]:
         *figures.extreme_marks(result.body.measure, result.celsius.shape),
         *figures.segment_lines(result.line),
         caption=figures.with_isotherm(f"{figures.LEGEND} Orange is the profile's line.", result),
+        columns=1 if result.why_no_asymmetry and result.celsius.shape[0] < result.celsius.shape[1] else 2,
     )
     if not result.why_no_asymmetry:
         yield sides.asymmetry_figure(result)

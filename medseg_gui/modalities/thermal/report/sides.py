@@ -12,7 +12,7 @@ from medseg_gui.core.report import Block, Metric, Notice, Table
 from medseg_gui.modalities.thermal.report import figures
 from medseg_gui.modalities.thermal.result import Result
 from medseg_gui.modalities.thermal.sides.axis import mean_asymmetry
-from medseg_gui.modalities.thermal.sides.pairing import Sides
+from medseg_gui.modalities.thermal.sides.pairing import WHOLE, Sides
 
 
 def difference_picture(result: Result) -> Picture:
@@ -73,9 +73,8 @@ def notices(result: Result) -> Iterator[Notice]:
         yield Notice(result.pair, "warning")
     limit = result.settings.limit
     if result.sides and (flagged := [each.name for each in result.sides.contrasts if each.reaches(limit)]):
-        yield Notice(
-            f"The sides differ by {limit:g} °C or more: {', '.join(flagged[1:] or flagged)}.", "warning"
-        )
+        where = [name for name in flagged if name != WHOLE] or flagged
+        yield Notice(f"The sides differ by {limit:g} °C or more: {', '.join(where)}.", "warning")
 
 
 def values(result: Result) -> dict[str, Any] | None:

@@ -75,7 +75,7 @@ class Track:
     def limits(self) -> tuple[float, float]:
         """One range of the colour scale for all frames."""
         lows, highs = np.array([each.limits for each in self.sightings])[self.sound | ~self.sound.any()].T
-        return float(np.percentile(lows, 2)), float(np.percentile(highs, 98))
+        return float(lows.min()), float(highs.max())
 
     @property
     def first_whole(self) -> int:

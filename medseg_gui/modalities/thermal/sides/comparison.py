@@ -15,6 +15,7 @@ LEAST_DICE = 0.8
 """Outlines that agree less are no pair."""
 _RIM = 0.035  # The skin curves away here and mixes with the background, so it is left out.
 _SPOT = 0.025  # The SD of the blur that finds a spot: about 3 mm on a sole.
+_PLAY = 0.015  # By which the two sides may still lie apart.
 _SURROUNDINGS = 0.08  # The SD of the blur that a spot must stand out from.
 
 
@@ -56,7 +57,7 @@ class Overlay:
     differences: Array
     """°C above the other side, NaN unless both have skin."""
     local: Array
-    """The same, averaged over a small spot."""
+    """The least that the difference over a small spot can be, given that no fit is exact."""
     distinctness: Array
     """How far a warm spot on either side stands out, both from its surroundings and from the other side."""
     dice: float
@@ -78,8 +79,16 @@ def overlaid(skin: Array, mirrored: Array, dice: float, limbs: int = 1) -> Overl
     fine, near, wide = (_blurred(both, share * size) for share in (_SPOT / 2, _SPOT, _SURROUNDINGS))
     this, other = np.moveaxis(near - wide, -1, 0)
     local, distinctness = np.full((2, *skin.shape), np.nan, np.float32)
-    local[box] = fine[..., 0] - fine[..., 1]
-    distinctness[box] = np.maximum(np.minimum(this, this - other), np.minimum(other, other - this))
+    play = np.ones((2 * round(_PLAY * size) + 1,) * 2, np.uint8)
+
+    def above(first: Array, second: Array) -> Array:
+        """Above the warmest that the second is nearby, or a crease that lies a little off would be a spot."""
+        return np.asarray(first - cv2.dilate(np.where(paired[box], second, np.float32(-1e3)), play))
+
+    local[box] = above(fine[..., 0], fine[..., 1]).clip(0) - above(fine[..., 1], fine[..., 0]).clip(0)
+    distinctness[box] = np.maximum(
+        np.minimum(this, above(this, other)), np.minimum(other, above(other, this))
+    )
     local[~paired] = distinctness[~paired] = np.nan
     return Overlay(mirrored, differences, local, distinctness, dice)
 
