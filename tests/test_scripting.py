@@ -3,6 +3,8 @@
 import gc
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import weakref
@@ -11,6 +13,7 @@ import numpy as np
 import pytest
 
 from medseg_gui import cardiac
+from medseg_gui.core.folders import shipped
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.scripting import UserError
 
@@ -89,3 +92,17 @@ def test_a_file_that_has_changed_is_not_exported_under_the_old_result(movie, tmp
 def test_a_wrong_option_is_refused_by_its_keyword(options, error, words, movie):
     with pytest.raises(error, match=words):
         cardiac.analyse(movie, **options)
+
+
+def test_the_examples_on_the_page_run(examples, qapp, tmp_path, monkeypatch, capsys):
+    first = {modality.name: examples(modality)[0] for modality in MODALITIES}
+    named = {"cardiac": "heart.tif", "cytometry": "tube.fcs", "image": "lesion.tif", "capsule": "study.avi"}
+    for tab, name in named.items():
+        shutil.copy(first[tab].path, tmp_path / name)
+    shutil.copy(first["cytometry"].settings["gates"], tmp_path / "gates.xml")
+    monkeypatch.chdir(tmp_path)
+    page = (shipped("docs") / "python.md").read_text("utf-8")
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    printed = capsys.readouterr().out
+    assert (tmp_path / "results" / "report.pdf").exists() and "response" in printed
+    assert printed.splitlines()[-1] == re.findall(r"# (level .*)", page)[0]

@@ -24,6 +24,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - run: python -m pip install uv
       - run: bash .ci/run
       - if: runner.os == 'Windows'
         run: |

@@ -33,7 +33,7 @@ from medseg_gui.modalities.cardiac.motion.pipeline import (
 )
 from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.published.pipeline import compare_methods, published_segmenter
-from medseg_gui.modalities.cardiac.recording import Recording, some_of
+from medseg_gui.modalities.cardiac.recording import Acquisition, some_of
 from medseg_gui.modalities.cardiac.result import ChannelDelay, MaskTraces, ReferenceMasks, Result
 from medseg_gui.modalities.cardiac.segmenter import Segmenter
 from medseg_gui.modalities.cardiac.selection import FrameSelection, frame_range
@@ -45,7 +45,9 @@ _LASTING = 0.98  # Of the frames, in which a pixel must be tissue to be mapped w
 Regions = tuple[Region, ...]
 
 
-def analyse(recording: Recording, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
+def analyse(
+    recording: Acquisition, settings: Settings, annotations: Annotations, progress: Progress
+) -> Result:
     selection = selection_of(recording, settings.frames, settings.skip_bad_frames, progress.part(0, 0.05))
     movie = movie_of(recording, settings.chosen_channel, selection)
     given = _file_masks(recording, settings.reference) if settings.reference else {}
@@ -85,7 +87,7 @@ def masks_key(settings: Settings, annotations: Annotations) -> tuple[MaskSetting
 
 
 @stage
-def selection_of(recording: Recording, frames: str, skips_bad: bool, progress: Progress) -> FrameSelection:
+def selection_of(recording: Acquisition, frames: str, skips_bad: bool, progress: Progress) -> FrameSelection:
     """A frame that is bad in one channel is left out of all, so that they keep one timeline."""
     asked = frame_range(frames, len(recording))
     bad = np.zeros(len(asked), bool)
@@ -95,13 +97,13 @@ def selection_of(recording: Recording, frames: str, skips_bad: bool, progress: P
 
 
 @stage
-def _tile_means(recording: Recording, progress: Progress) -> list[Array]:
+def _tile_means(recording: Acquisition, progress: Progress) -> list[Array]:
     movies = [Movie(frames, blanked=recording.time_stamp) for frames in recording.channels]
     return [bad_frames.tile_means(movie, progress) for movie in movies]
 
 
 @stage
-def movie_of(recording: Recording, channel: int, selection: FrameSelection) -> Movie:
+def movie_of(recording: Acquisition, channel: int, selection: FrameSelection) -> Movie:
     used = selection.used
     frames = some_of(recording.channel(channel), slice(used.start, used.stop))
     return Movie(frames, np.isin(used, selection.bad), recording.time_stamp)
@@ -223,11 +225,11 @@ def _mask_traces(movie: Movie, settings: MaskSettings, regions: Regions, progres
 
 
 @stage
-def _file_masks(recording: Recording, path: Path) -> dict[int, Array]:
+def _file_masks(recording: Acquisition, path: Path) -> dict[int, Array]:
     return dict(enumerate(read_mask(path, recording.shape, len(recording))))
 
 
-def _drawn_masks(recording: Recording, regions: Regions) -> dict[int, Array]:
+def _drawn_masks(recording: Acquisition, regions: Regions) -> dict[int, Array]:
     frames = sorted({region.frame for region in regions if region.role == "reference"})
     return {
         min(frame, len(recording) - 1): painted(

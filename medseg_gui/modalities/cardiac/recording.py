@@ -20,7 +20,7 @@ Frames = Array | StoredFrames
 
 
 @dataclass(eq=False)
-class Recording:
+class Acquisition:
     path: Path
     channels: list[Frames]
     fps: float | None = None

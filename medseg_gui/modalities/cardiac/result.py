@@ -10,7 +10,7 @@ from medseg_gui.modalities.cardiac.measures.waves import Waves
 from medseg_gui.modalities.cardiac.motion.steadied import Contraction
 from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.published.comparison import MethodRow
-from medseg_gui.modalities.cardiac.recording import Recording
+from medseg_gui.modalities.cardiac.recording import Acquisition
 from medseg_gui.modalities.cardiac.selection import FrameSelection
 from medseg_gui.modalities.cardiac.settings import Settings
 from medseg_gui.modalities.cardiac.units import Units
@@ -50,7 +50,7 @@ class ChannelDelay:
 class Result:
     """A partial result lacks the later fields, or has coarse waves."""
 
-    recording: Recording
+    recording: Acquisition
     selection: FrameSelection
     movie: Movie
     """The frames in use. Its frame 0 is the recording's `start`."""

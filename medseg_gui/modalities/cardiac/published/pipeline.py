@@ -24,7 +24,7 @@ def traces_of(movie: Movie, normalise: bool, progress: Progress) -> sliding_wind
 
 
 @stage
-def clusters_of(movie: Movie, normalise: bool, progress: Progress) -> sliding_window.Clusters:
+def clusters_of(movie: Movie, normalise: bool, progress: Progress) -> sliding_window.WindowClusters:
     significance = activity_of(movie, usual_window(movie), progress).significance
     return sliding_window.cluster(traces_of(movie, normalise, progress), significance)
 

@@ -37,7 +37,7 @@ class ScaledTraces:
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters:
+class WindowClusters:
     cloud: kmeans.Cloud
     tissue: Array
 
@@ -64,7 +64,7 @@ def loss_of(method: Method) -> classifiers.Loss:
 
 
 def pick_training(
-    clusters: Clusters, stride: int, settings: MaskSettings, drawn: Array
+    clusters: WindowClusters, stride: int, settings: MaskSettings, drawn: Array
 ) -> training.TrainingPixels:
     drawn = drawn[::stride, ::stride].ravel()
     if settings.method.startswith("drawn"):
@@ -75,7 +75,7 @@ def pick_training(
 
 
 def segment(
-    movie: Movie, traces: ScaledTraces, clusters: Clusters, settings: MaskSettings, drawn: Array
+    movie: Movie, traces: ScaledTraces, clusters: WindowClusters, settings: MaskSettings, drawn: Array
 ) -> Segmenter:
     window = min(settings.window or USUAL_WINDOW, len(movie))
     picked = pick_training(clusters, traces.stride, settings, drawn)
@@ -99,12 +99,12 @@ def segment(
     return Segmenter(len(movie) - window + 1, scores, confident, window, picked.discounts)
 
 
-def cluster(traces: ScaledTraces, significance: Array) -> Clusters:
+def cluster(traces: ScaledTraces, significance: Array) -> WindowClusters:
     """Plain k-means on whole traces. The cluster with more signal is the tissue."""
     cloud = kmeans.principal_cloud(traces.sampled)
     members = kmeans.two_means(cloud)
     signal = np.log(significance[:: traces.stride, :: traces.stride].ravel().clip(min=1))
-    return Clusters(cloud, members if (signal - signal.mean()) @ members >= 0 else ~members)
+    return WindowClusters(cloud, members if (signal - signal.mean()) @ members >= 0 else ~members)
 
 
 def _kmeans_planes(span: Array, window: int, tissue: Array) -> Iterator[Array]:

@@ -18,10 +18,10 @@ from medseg_gui.modalities.cardiac.readers.matlab import read_matlab
 from medseg_gui.modalities.cardiac.readers.micam import read_micam
 from medseg_gui.modalities.cardiac.readers.tiff import read_tiff
 from medseg_gui.modalities.cardiac.readers.video import read_video
-from medseg_gui.modalities.cardiac.recording import Frames, Recording, check_size, some_of
+from medseg_gui.modalities.cardiac.recording import Acquisition, Frames, check_size, some_of
 
 _HELD_BYTES = 2**28  # Smaller channels are held in memory; larger ones are read as they are needed.
-_READERS: dict[str, Callable[[Path, Progress], Recording]] = {
+_READERS: dict[str, Callable[[Path, Progress], Acquisition]] = {
     "tiff": read_tiff,
     "npy": read_npy,
     "mat": read_matlab,
@@ -31,7 +31,7 @@ _READERS: dict[str, Callable[[Path, Progress], Recording]] = {
 }
 
 
-def load(path: Path, progress: Progress) -> Recording:
+def load(path: Path, progress: Progress) -> Acquisition:
     recording = _reader_for(path)(path, progress)
     frames = recording.channels[0]
     check_size(path, frames.shape, frames.dtype.itemsize)
@@ -49,7 +49,7 @@ def load(path: Path, progress: Progress) -> Recording:
     return recording
 
 
-def _reader_for(path: Path) -> Callable[[Path, Progress], Recording]:
+def _reader_for(path: Path) -> Callable[[Path, Progress], Acquisition]:
     kind = sniff.kind_of(path)
     if path.suffix.lower() in sidecars.MICAM_SUFFIXES:
         return read_micam

@@ -9,12 +9,12 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.formats.stored_frames import StoredFrames, open_npy
-from medseg_gui.modalities.cardiac.recording import MAX_BYTES, MAX_CHANNELS, Frames, Recording
+from medseg_gui.modalities.cardiac.recording import MAX_BYTES, MAX_CHANNELS, Acquisition, Frames
 
 _COLOURS = (3, 4)
 
 
-def read_npy(path: Path, progress: Progress) -> Recording:
+def read_npy(path: Path, progress: Progress) -> Acquisition:
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"the movie is over the limit of {MAX_BYTES // 2**30} GB. Crop or shorten it.", path)
     return with_time_first(path, channels_in(open_npy(path), path), usual_axis=0)
@@ -40,7 +40,7 @@ def channels_in(values: Frames, path: Path) -> list[Frames]:
     raise UserError(f"it has several slices or positions ({size}). Save one as its own stack.", path)
 
 
-def with_time_first(path: Path, channels: list[Frames], usual_axis: int) -> Recording:
+def with_time_first(path: Path, channels: list[Frames], usual_axis: int) -> Acquisition:
     """Time is taken from the other end only if that axis is the longest and the least changeable."""
     axis, other, notices, shape = usual_axis, 2 - usual_axis, [], channels[0].shape
     if shape[other] > max(shape[axis], shape[1]):
@@ -53,7 +53,7 @@ def with_time_first(path: Path, channels: list[Frames], usual_axis: int) -> Reco
         each if isinstance(each, StoredFrames) and axis == 0 else np.moveaxis(each[:], axis, 0)
         for each in channels
     ]
-    return Recording(path, ordered, notices=notices)
+    return Acquisition(path, ordered, notices=notices)
 
 
 def grey(frame: Array) -> Array:

@@ -16,12 +16,12 @@ from medseg_gui.formats.frame_files import FrameFiles
 from medseg_gui.modalities.cardiac.readers.arrays import grey
 from medseg_gui.modalities.cardiac.readers.channels import continues
 from medseg_gui.modalities.cardiac.readers.tiff import read_stacks, stack_in
-from medseg_gui.modalities.cardiac.recording import MAX_CHANNELS, MIN_FRAMES, Frames, Recording, check_size
+from medseg_gui.modalities.cardiac.recording import MAX_CHANNELS, MIN_FRAMES, Acquisition, Frames, check_size
 
 _CHANNEL_WORD = r"(?<![a-z])(c|ch|chan|channel|cam|camera|w)[ _-]?$"
 
 
-def read_series(path: Path, progress: Progress) -> Recording:
+def read_series(path: Path, progress: Progress) -> Acquisition:
     with closing(FrameFiles(path)) as files:
         if sniff.kind_of(first := path / files.names[0]) == "tiff" and sniff.is_tiff_stack(first):
             recording = read_stacks(path, [path / name for name in files.names], progress)
@@ -29,7 +29,7 @@ def read_series(path: Path, progress: Progress) -> Recording:
             series = [files.names]
         else:
             series = _series_by_number(files) or _series_by_word(files)
-            recording = Recording(path, [_read(files, names, progress) for names in series])
+            recording = Acquisition(path, [_read(files, names, progress) for names in series])
         if _has_gaps(series[0]):
             text = "The frame numbers have gaps. Times assume evenly spaced frames."
             recording.notices.append(Notice(text, "warning"))

@@ -14,7 +14,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.formats.sniff import head
 from medseg_gui.modalities.cardiac.readers.arrays import channels_in, with_time_first
-from medseg_gui.modalities.cardiac.recording import MAX_BYTES, Recording
+from medseg_gui.modalities.cardiac.recording import MAX_BYTES, Acquisition
 
 _RATE = r"fps|fs|frame_?rate|(sampl(e|ing)|acq|acquisition)_?(rate|freq|frequency)"
 _RATE_OR_PACING = r"frequency|freq|rate"
@@ -24,7 +24,7 @@ Variables = Mapping[str, Any]
 """Arrays, or HDF5 datasets, by name. A struct's fields are called struct.field."""
 
 
-def read_matlab(path: Path, progress: Progress) -> Recording:
+def read_matlab(path: Path, progress: Progress) -> Acquisition:
     """The paper's `images1`, or else the largest movie. One named like it with a 2 is a second channel."""
     with reading(path, "MAT file"), ExitStack() as resources:
         is_hdf5 = b"7.3" in head(path, 20)

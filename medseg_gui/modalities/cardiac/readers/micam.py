@@ -11,18 +11,18 @@ from medseg_gui.core.errors import UserError, reading
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats.sniff import head
 from medseg_gui.formats.stored_frames import StoredFrames
-from medseg_gui.modalities.cardiac.recording import Recording, check_size
+from medseg_gui.modalities.cardiac.recording import Acquisition, check_size
 from medseg_gui.modalities.cardiac.sidecars import beside, micam_stem
 
 _GSD_BACKGROUND_OFFSETS = (972, 970)  # Other readers disagree; only one can make the sizes add up.
 
 
-def read_micam(path: Path, progress: Progress) -> Recording:
+def read_micam(path: Path, progress: Progress) -> Acquisition:
     ultima = path.suffix.lower().startswith(".rs")
     header_path = _required(path, micam_stem(path) + (".rsh" if ultima else ".gsh"))
     header = head(header_path, 2**20).decode("latin-1")
     cameras = _read_ultima(path, header, progress) if ultima else [_read_gsd(path, header)]
-    return Recording(path, [*cameras], _frame_rate(header))
+    return Acquisition(path, [*cameras], _frame_rate(header))
 
 
 def _frame_rate(header: str) -> float | None:

@@ -14,7 +14,7 @@ from medseg_gui.formats.stored_frames import StoredFrames
 from medseg_gui.formats.tiff import open_pages
 from medseg_gui.modalities.cardiac import sidecars
 from medseg_gui.modalities.cardiac.readers.arrays import channels_in
-from medseg_gui.modalities.cardiac.recording import MAX_BYTES, MAX_CHANNELS, Frames, Recording, some_of
+from medseg_gui.modalities.cardiac.recording import MAX_BYTES, MAX_CHANNELS, Acquisition, Frames, some_of
 
 # Each unit's spellings, and its size in seconds or in µm. Both the micro sign and the Greek mu occur.
 _SECONDS = {
@@ -32,7 +32,7 @@ _MICROMETRES = {
 }
 
 
-def read_tiff(path: Path, progress: Progress) -> Recording:
+def read_tiff(path: Path, progress: Progress) -> Acquisition:
     parts = sidecars.ome_parts(path)
     for part in parts:
         if not part.is_file():
@@ -40,7 +40,7 @@ def read_tiff(path: Path, progress: Progress) -> Recording:
     return read_stacks(path, parts or [path], progress)
 
 
-def read_stacks(source: Path, parts: Sequence[Path], progress: Progress) -> Recording:
+def read_stacks(source: Path, parts: Sequence[Path], progress: Progress) -> Acquisition:
     """Files that follow one another in time. The first says what the pages are."""
     stacks = [stack_in(part, progress) for part in parts]
     if len({(stack.shape[1:], stack.dtype) for stack in stacks}) > 1:
@@ -54,7 +54,7 @@ def read_stacks(source: Path, parts: Sequence[Path], progress: Progress) -> Reco
         axes = series.shape[: series.ndim - series.keyframe.ndim] if len(tiff.series) == 1 else ()
         interval, pixel_size = _ome_scales(tiff.ome_metadata) if tiff.ome_metadata else _imagej_scales(tiff)
     channels = _channels(_joined(stacks), [length for length in axes if length > 1], source)
-    return Recording(source, channels, 1 / interval if interval else None, pixel_size or None)
+    return Acquisition(source, channels, 1 / interval if interval else None, pixel_size or None)
 
 
 def stack_in(path: Path, progress: Progress) -> Frames:

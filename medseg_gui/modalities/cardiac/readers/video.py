@@ -8,14 +8,14 @@ import numpy as np
 from medseg_gui.core.errors import UserError, reading
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats import video
-from medseg_gui.modalities.cardiac.recording import Recording, check_size
+from medseg_gui.modalities.cardiac.recording import Acquisition, check_size
 
 _MOST_BITS_AS_EIGHT = (
     10  # Ordinary cameras fill ten bits. More are a sensor's counts, which eight would crush.
 )
 
 
-def read_video(path: Path, progress: Progress) -> Recording:
+def read_video(path: Path, progress: Progress) -> Acquisition:
     if video.is_cut_off(path):
         raise UserError("this video is cut off. Copy or export it again.", path)
     capture = video.open_capture(path)
@@ -36,4 +36,4 @@ def read_video(path: Path, progress: Progress) -> Recording:
         capture.release()
     with reading(path, "video"):
         frames = np.frombuffer(pixels, np.uint16 if is_deep else np.uint8).reshape(count, *shape)
-    return Recording(path, [frames])
+    return Acquisition(path, [frames])

@@ -15,7 +15,7 @@ from medseg_gui.core.report import Report, ReportOptions
 from medseg_gui.modalities.cardiac.measures.rhythm import median_of, premature_beats
 from medseg_gui.modalities.cardiac.measures.waves import BeatMaps, Waves
 from medseg_gui.modalities.cardiac.published.comparison import ratio_table
-from medseg_gui.modalities.cardiac.recording import Recording
+from medseg_gui.modalities.cardiac.recording import Acquisition
 from medseg_gui.modalities.cardiac.report import tables, wave
 from medseg_gui.modalities.cardiac.report.maps import TissueMap, has_durations, maps_of, strength
 from medseg_gui.modalities.cardiac.report.pages import pages
@@ -25,7 +25,7 @@ from medseg_gui.modalities.cardiac.result import MaskTraces, Result
 Writers = dict[str, Callable[[Path], object]]
 
 
-def report(recording: Recording, result: Result, options: ReportOptions) -> Report:
+def report(recording: Acquisition, result: Result, options: ReportOptions) -> Report:
     traces, waves, maps = result.traces, result.waves, maps_of(result)
     assert traces, "a partial result is never reported"
     files: Writers = {"masks.tif": partial(_write_masks, result)}

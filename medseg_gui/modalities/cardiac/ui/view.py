@@ -11,7 +11,7 @@ from medseg_gui.modalities.cardiac.movie import Movie
 from medseg_gui.modalities.cardiac.pipeline import masks_key, movie_of, selection_of
 from medseg_gui.modalities.cardiac.published.comparison import comparison_blocks
 from medseg_gui.modalities.cardiac.published.pipeline import compare_methods
-from medseg_gui.modalities.cardiac.recording import Recording
+from medseg_gui.modalities.cardiac.recording import Acquisition
 from medseg_gui.modalities.cardiac.report import pages, tables
 from medseg_gui.modalities.cardiac.report.maps import maps_of
 from medseg_gui.modalities.cardiac.result import Result
@@ -43,10 +43,10 @@ _EXPLAINED = {
 }
 
 
-class View(ModalityView[Recording, Settings, Annotations, Result]):
+class View(ModalityView[Acquisition, Settings, Annotations, Result]):
     def __init__(self, host: CardiacHost) -> None:
         super().__init__(host)
-        self._recording: Recording | None = None
+        self._recording: Acquisition | None = None
         self._channel = 0
         self._inputs = Settings(), Annotations()
         self._result: Result | None = None
@@ -81,7 +81,7 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
     def turn_to(self, page: str) -> None:
         self.pages.setCurrentIndex(list(PAGES).index(page))
 
-    def show_data(self, data: Recording | None) -> None:
+    def show_data(self, data: Acquisition | None) -> None:
         self._recording, self._result, self._channel, self._is_new = data, None, 0, True
         self.viewer.editor.stop_drawing()
         self.timeline.step(-self.timeline.frame)
@@ -162,7 +162,7 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
             ]
         )
 
-    def _compare_methods(self, recording: Recording) -> None:
+    def _compare_methods(self, recording: Acquisition) -> None:
         settings, (shaping, regions) = self._inputs[0], masks_key(*self._inputs)
         shaping = replace(shaping, method="published", window=None)
         self.methods.show_blocks([Notice("Comparing the methods…")])

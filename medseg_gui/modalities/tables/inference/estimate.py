@@ -15,7 +15,7 @@ _HUGE_CHI_SQUARE = 1e4  # From here its root is as good as normal, and SciPy's i
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Effect:
     """NaN stands for what the data cannot support."""
 
     test: str
@@ -45,7 +45,7 @@ def t_interval(centre: float, error: float, freedom: float) -> Interval:
 
 def from_chi_square(
     test: str, measure: str, statistic: float, freedom: int, greatest: float, n: int, inflation: float = 1
-) -> Estimate:
+) -> Effect:
     """√(χ² / its greatest value), with the interval of its noncentrality.
 
     `inflation` is how many rows are worth one independent row.
@@ -61,7 +61,7 @@ def from_chi_square(
     low, high = (math.sqrt(min(bound(share) * inflation / greatest, 1)) for share in (0.975, 0.025))
     strength = math.sqrt(max(effect**2 - freedom / greatest, 0) / max(1 - freedom / greatest, 1e-9))
     p = float(special.chdtrc(freedom, statistic))
-    return Estimate(test, p, measure, effect, (min(low, effect), max(high, effect)), n, strength)
+    return Effect(test, p, measure, effect, (min(low, effect), max(high, effect)), n, strength)
 
 
 def q_values(p: Array) -> Array:

@@ -12,7 +12,7 @@ from scipy import special
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.inference.estimate import (
-    Estimate,
+    Effect,
     Interval,
     from_chi_square,
     t_test,
@@ -48,17 +48,17 @@ def correlation(first: Array, second: Array) -> float:
     return float(np.clip(first @ second / size, -1, 1)) if size else 0.0
 
 
-def spearman(x: Array, y: Array, inflation: float = 1) -> Estimate:
+def spearman(x: Array, y: Array, inflation: float = 1) -> Effect:
     """With Bonett and Wright's (2000) interval."""
     rho, n = correlation(midranks(x), midranks(y)), max(len(x) / inflation, 4)
     bounded = float(np.clip(rho, -1 + 1e-15, 1 - 1e-15))
     reach = Z_95 * math.sqrt((1 + rho**2 / 2) / (n - 3))
     low, high = (math.tanh(math.atanh(bounded) + sign * reach) for sign in (-1, 1))
     p = t_test(bounded * math.sqrt((n - 2) / (1 - bounded**2)), n - 2)
-    return Estimate("Spearman", p, "Spearman's ρ", rho, (min(low, rho), max(high, rho)), len(x), abs(rho))
+    return Effect("Spearman", p, "Spearman's ρ", rho, (min(low, rho), max(high, rho)), len(x), abs(rho))
 
 
-def mann_whitney(second: Array, y: Array, inflation: float = 1) -> Estimate:
+def mann_whitney(second: Array, y: Array, inflation: float = 1) -> Effect:
     """The chance that a row of the Boolean `second` group outranks one of the first, a tie counting half.
 
     That is the area under the ROC curve. Its interval is DeLong's.
@@ -80,10 +80,10 @@ def mann_whitney(second: Array, y: Array, inflation: float = 1) -> Estimate:
 
         p = float(stats.mannwhitneyu(y[second], y[~second], method="exact").pvalue)
     strength = excess / math.sqrt(variance * (n - 1)) if variance > 0 else 0.0
-    return Estimate("Mann–Whitney", p, "Probability of superiority", area, interval, n, float(strength))
+    return Effect("Mann–Whitney", p, "Probability of superiority", area, interval, n, float(strength))
 
 
-def kruskal_wallis(groups: Array, y: Array, inflation: float = 1) -> Estimate:
+def kruskal_wallis(groups: Array, y: Array, inflation: float = 1) -> Effect:
     groups, ranks = renumbered(groups), midranks(y) - (len(y) + 1) / 2
     between = (np.bincount(groups, ranks) ** 2 / np.bincount(groups)).sum()
     statistic = float((len(y) - 1) * between / max(ranks @ ranks, 1e-300))
@@ -93,7 +93,7 @@ def kruskal_wallis(groups: Array, y: Array, inflation: float = 1) -> Estimate:
     )
 
 
-def pearson_chi_square(counts: Array, inflation: float = 1) -> Estimate:
+def pearson_chi_square(counts: Array, inflation: float = 1) -> Effect:
     n, freedom = int(counts.sum()), (counts.shape[0] - 1) * (counts.shape[1] - 1)
     statistic = float(_chi_square(counts, expected_counts(counts)))
     return from_chi_square(
@@ -101,7 +101,7 @@ def pearson_chi_square(counts: Array, inflation: float = 1) -> Estimate:
     )
 
 
-def contingency(x: Array, y: Array, inflation: float = 1) -> Estimate:
+def contingency(x: Array, y: Array, inflation: float = 1) -> Effect:
     """Pearson's χ², or an exact test where Cochran's rule finds the counts too small.
 
     For two groups and two outcomes, the effect is the second group's share of the second outcome, less the

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Estimate, Interval
+from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Effect, Interval
 from medseg_gui.modalities.tables.inference.independent import EXACT_BELOW
 from medseg_gui.numerics.statistics import Z_95
 
@@ -32,7 +32,7 @@ def looks_normal(residuals: Array) -> bool:
     return len(residuals) > _SHAPIRO_ROWS or bool(stats.shapiro(residuals).pvalue > _SHAPIRO_P)
 
 
-def welch(groups: list[Array]) -> Estimate:
+def welch(groups: list[Array]) -> Effect:
     """Of two groups, the effect is the second's mean less the first's."""
     from scipy import stats
 
@@ -41,7 +41,7 @@ def welch(groups: list[Array]) -> Estimate:
         found = stats.ttest_ind(groups[1], groups[0], equal_var=False)
         low, high = map(float, found.confidence_interval())
         difference = float(groups[1].mean() - groups[0].mean())
-        return Estimate("Welch's t", float(found.pvalue), "Difference in means", difference, (low, high), n)
+        return Effect("Welch's t", float(found.pvalue), "Difference in means", difference, (low, high), n)
     p = float(stats.f_oneway(*groups, equal_var=False).pvalue)
     total = n * np.concatenate(groups).var()
     explained = float(1 - sum(len(group) * group.var() for group in groups) / total)
@@ -54,7 +54,7 @@ def welch(groups: list[Array]) -> Estimate:
         return shift / (shift + n)
 
     interval = min(bound(0.975), explained), max(bound(0.025), explained)
-    return Estimate("Welch's ANOVA", p, "η²", explained, interval, n)
+    return Effect("Welch's ANOVA", p, "η²", explained, interval, n)
 
 
 def hodges_lehmann(first: Array, second: Array) -> tuple[float, Interval]:
@@ -69,25 +69,23 @@ def hodges_lehmann(first: Array, second: Array) -> tuple[float, Interval]:
     return (found[0] + found[1]) / 2, (found[2], found[3]) if outside > 0 else NO_INTERVAL
 
 
-def paired_t(differences: Array) -> Estimate:
+def paired_t(differences: Array) -> Effect:
     from scipy import stats
 
     found, n = stats.ttest_1samp(differences, 0), len(differences)
     low, high = map(float, found.confidence_interval())
     strength = float(abs(found.statistic) / math.hypot(found.statistic, math.sqrt(n - 1)))
     mean = float(differences.mean())
-    return Estimate(
-        "Paired t", float(found.pvalue), "Mean difference", mean, (low, high), n, strength, "pair"
-    )
+    return Effect("Paired t", float(found.pvalue), "Mean difference", mean, (low, high), n, strength, "pair")
 
 
-def signed_rank(differences: Array) -> Estimate:
+def signed_rank(differences: Array) -> Effect:
     """With the median of the Walsh averages, of evenly spaced quantiles if they are many."""
     from scipy import stats
 
     n, test, measure = len(differences), "Wilcoxon signed-rank", "Hodges–Lehmann difference"
     if not (changed := np.count_nonzero(differences)):
-        return Estimate(test, 1.0, measure, 0.0, (0.0, 0.0), n, 0.0, "pair")
+        return Effect(test, 1.0, measure, 0.0, (0.0, 0.0), n, 0.0, "pair")
     exact = n < EXACT_BELOW and changed == n == len(np.unique(np.abs(differences)))
     found = stats.wilcoxon(differences, correction=True, method="exact" if exact else "approx")
     some = np.sort(differences)
@@ -99,7 +97,7 @@ def signed_rank(differences: Array) -> Estimate:
     place = round(outside * len(averages) / count)
     interval = (float(averages[place - 1]), float(averages[-place])) if place > 0 else NO_INTERVAL
     strength = float(1 - 4 * found.statistic / (changed * (changed + 1))) * changed / n
-    return Estimate(
+    return Effect(
         test, float(found.pvalue), measure, float(np.median(averages)), interval, n, strength, "pair"
     )
 

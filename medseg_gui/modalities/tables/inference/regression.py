@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Estimate, t_interval, t_test, z_test
+from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Effect, t_interval, t_test, z_test
 from medseg_gui.numerics.statistics import Z_95, sigmoid
 
 _MOST_STEPS = 25
@@ -18,7 +18,7 @@ Slopes = Callable[[Array], tuple[Array, Array]]
 """From coefficients to the gradient of the log likelihood and the information matrix."""
 
 
-def linear(predictors: Array, y: Array, wanted: int) -> list[Estimate]:
+def linear(predictors: Array, y: Array, wanted: int) -> list[Effect]:
     design, scales = _standardised(predictors, wanted)
     names, freedom = ("Linear regression", "Difference in means"), len(y) - design.shape[1] - 1
     if freedom < 1 or not len(scales):
@@ -28,7 +28,7 @@ def linear(predictors: Array, y: Array, wanted: int) -> list[Estimate]:
     left = y - y.mean() - design @ slopes
     errors = np.sqrt(np.diag(inverse) * (left @ left) / freedom) + 1e-300
     return [
-        Estimate(
+        Effect(
             names[0],
             t_test(slope / error, freedom),
             names[1],
@@ -42,7 +42,7 @@ def linear(predictors: Array, y: Array, wanted: int) -> list[Estimate]:
     ]
 
 
-def logistic(predictors: Array, happened: Array, wanted: int) -> list[Estimate]:
+def logistic(predictors: Array, happened: Array, wanted: int) -> list[Effect]:
     design, scales = _standardised(predictors, wanted)
     design = np.c_[design, np.ones(len(design))]
 
@@ -53,7 +53,7 @@ def logistic(predictors: Array, happened: Array, wanted: int) -> list[Estimate]:
     return _ratios("Logistic regression", "Odds ratio", slopes, design.shape, scales, wanted)
 
 
-def cox(predictors: Array, times: Array, happened: Array, wanted: int) -> list[Estimate]:
+def cox(predictors: Array, times: Array, happened: Array, wanted: int) -> list[Effect]:
     """With Efron's handling of ties. `times` are places."""
     design, scales = _standardised(predictors, wanted)
     count, at = int(times.max()) + 1, np.sort(times[happened])
@@ -94,7 +94,7 @@ def _standardised(predictors: Array, wanted: int) -> tuple[Array, Array]:
 
 def _ratios(
     test: str, measure: str, slopes: Slopes, shape: tuple[int, ...], scales: Array, wanted: int
-) -> list[Estimate]:
+) -> list[Effect]:
     """Newton's method, and Wald's tests."""
     if not len(scales):
         return _none(test, measure, shape[0], wanted)
@@ -116,9 +116,9 @@ def _ratios(
             found += _none(test, measure, shape[0], 1)
         else:
             interval = math.exp(slope - Z_95 * error), math.exp(slope + Z_95 * error)
-            found.append(Estimate(test, z_test(slope / error), measure, math.exp(slope), interval, shape[0]))
+            found.append(Effect(test, z_test(slope / error), measure, math.exp(slope), interval, shape[0]))
     return found
 
 
-def _none(test: str, measure: str, n: int, wanted: int) -> list[Estimate]:
-    return [Estimate(test, math.nan, measure, math.nan, NO_INTERVAL, n)] * wanted
+def _none(test: str, measure: str, n: int, wanted: int) -> list[Effect]:
+    return [Effect(test, math.nan, measure, math.nan, NO_INTERVAL, n)] * wanted

@@ -7,7 +7,7 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.inference.estimate import (
-    Estimate,
+    Effect,
     from_chi_square,
     t_interval,
     t_test,
@@ -36,7 +36,7 @@ def matched(patients: Array, groups: Array, values: Array) -> Array:
     return np.asarray(sums[complete] / counts[complete])
 
 
-def within_correlation(patients: Array, x: Array, y: Array) -> Estimate | None:
+def within_correlation(patients: Array, x: Array, y: Array) -> Effect | None:
     """Of ranks about each patient's own mean, with a jackknife over the patients."""
     x, y = within_patients(patients, x), within_patients(patients, y)
     sums = np.array([np.bincount(patients, product) for product in (x * y, x * x, y * y)])
@@ -53,12 +53,12 @@ def within_correlation(patients: Array, x: Array, y: Array) -> Estimate | None:
     error = max(math.sqrt((count - 1) * fisher(totals - sums).var()), 1 / math.sqrt(len(x)))
     low, high = map(math.tanh, t_interval(centre, error, count - 1))
     p, rho = t_test(centre / error, count - 1), math.tanh(centre)
-    return Estimate(
+    return Effect(
         "Jackknife over patients", p, "Rank correlation", rho, (low, high), count, abs(rho), "patient"
     )
 
 
-def friedman(means: Array) -> Estimate:
+def friedman(means: Array) -> Effect:
     """For `matched` values in three or more groups."""
     from scipy import stats
 
@@ -69,7 +69,7 @@ def friedman(means: Array) -> Estimate:
     return replace(found, effect=found.effect**2, interval=(low**2, high**2), counts="patient")
 
 
-def marginal_homogeneity(patients: Array, groups: Array, outcomes: Array) -> Estimate | None:
+def marginal_homogeneity(patients: Array, groups: Array, outcomes: Array) -> Effect | None:
     """The score test that outcomes do not shift with the group within a patient.
 
     With one row in each of two groups it is Stuart and Maxwell's, and with two outcomes McNemar's.

@@ -12,7 +12,7 @@ from medseg_gui.modalities.tables.automatic.design import Design
 from medseg_gui.modalities.tables.automatic.follow_up import FollowUp, positive_level
 from medseg_gui.modalities.tables.column import Column
 from medseg_gui.modalities.tables.inference import independent, location, regression, repeated, series
-from medseg_gui.modalities.tables.inference.estimate import Estimate
+from medseg_gui.modalities.tables.inference.estimate import Effect
 from medseg_gui.modalities.tables.inference.independent import midranks, renumbered
 from medseg_gui.modalities.tables.inference.survival import log_rank
 from medseg_gui.modalities.tables.sheet import Sheet
@@ -31,9 +31,9 @@ class Association:
     rows: int
     """How many have a value in both."""
     shape: Shape
-    pooled: Estimate | None
+    pooled: Effect | None
     """As if the rows were independent. None if a column does not vary in them."""
-    estimate: Estimate | None
+    estimate: Effect | None
     """The one to show, which allows for how the rows hang together."""
     trend: float = 0.0
     """The rank correlation, if neither column is a category."""
@@ -41,8 +41,8 @@ class Association:
     """The group that an effect is of, and the one that it is against."""
     outcome: str = ""
     """The value of y whose proportions are compared."""
-    within: Estimate | None = None
-    between: Estimate | None = None
+    within: Effect | None = None
+    between: Effect | None = None
     inflation: float = 1.0
     """How many rows of a series are worth one independent row."""
     follow_up: FollowUp | None = None
@@ -115,7 +115,7 @@ def varies_within(column: Column, patient: Column, rows: Array) -> bool:
 
 def within_groups(
     x: Column, y: Column, patient: Column, rows: Array, by_means: bool = False
-) -> Estimate | None:
+) -> Effect | None:
     """The paired test of y between the groups of x. With `by_means`, a t-test where it fits."""
     patients, groups = renumbered(patient.places[rows]), renumbered(x.places[rows])
     if not is_measured(y):
@@ -132,7 +132,7 @@ def within_groups(
     )
 
 
-def hazard_by(x: Column, follow_up: FollowUp, rows: Array) -> tuple[Estimate, tuple[str, str] | None]:
+def hazard_by(x: Column, follow_up: FollowUp, rows: Array) -> tuple[Effect, tuple[str, str] | None]:
     """Of groups, the log-rank test and the ratio of two. Of an amount, the ratio across its middle half."""
     times, happened = renumbered(follow_up.time.places[rows]), follow_up.happened[rows]
     if not x.levels:

@@ -13,7 +13,7 @@ from medseg_gui.modalities.tables.automatic.design import Design
 from medseg_gui.modalities.tables.automatic.follow_up import FollowUp, positive_level
 from medseg_gui.modalities.tables.column import Column, value_text
 from medseg_gui.modalities.tables.inference import independent, location, regression
-from medseg_gui.modalities.tables.inference.estimate import Estimate, q_values
+from medseg_gui.modalities.tables.inference.estimate import Effect, q_values
 from medseg_gui.modalities.tables.measures.association import (
     by_patient,
     hazard_by,
@@ -23,7 +23,7 @@ from medseg_gui.modalities.tables.measures.association import (
 )
 
 SummaryKind = Literal["mean", "median", "counts", "survival"]
-Regression = Callable[[Array, Array, int], list[Estimate]]
+Regression = Callable[[Array, Array, int], list[Effect]]
 """From predictors, the Boolean rows that they are of, and a number, to the effects of so many."""
 
 _MOST_GROUPS = 12  # A number with more values than this is split at its median.
@@ -35,18 +35,18 @@ class Adjusted:
     """One group against the first, on the same rows before and after."""
 
     group: str
-    before: Estimate
-    after: Estimate
+    before: Effect
+    after: Effect
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class ColumnComparison:
     """Of one column. With repeated measures, its rows may be patients."""
 
     column: Column
     groups: Column
     summary: SummaryKind
-    estimate: Estimate | None
+    estimate: Effect | None
     outcome: str = ""
     """The value whose proportions the effect compares."""
     contrast: tuple[str, str] | None = None
@@ -63,7 +63,7 @@ class TableOne:
     counts: str
     """What the sizes count: rows or patients."""
     paired: bool
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[ColumnComparison, ...]
     covariates: tuple[Column, ...]
     nbytes = 0
 
@@ -110,7 +110,7 @@ def before_and_after(
 
 
 def cox_fit(follow_up: FollowUp) -> Regression:
-    def fit(design: Array, rows: Array, wanted: int) -> list[Estimate]:
+    def fit(design: Array, rows: Array, wanted: int) -> list[Effect]:
         times = independent.renumbered(follow_up.time.places[rows])
         return regression.cox(design, times, follow_up.happened[rows], wanted)
 
@@ -182,13 +182,13 @@ def _told_level(column: Column) -> int:
     return 1 if level is None else level
 
 
-def _independent(column: Column, groups: Column, covariates: Sequence[Column]) -> Comparison:
+def _independent(column: Column, groups: Column, covariates: Sequence[Column]) -> ColumnComparison:
     rows = groups.present & column.present
     places = groups.places[rows]
     used = np.flatnonzero(np.bincount(places))
     contrast = (groups.levels[used[1]], groups.levels[used[0]]) if len(used) == 2 else None
     summary: SummaryKind = "median" if is_measured(column) else "counts"
-    found = Comparison(column, groups, summary, None, contrast=contrast)
+    found = ColumnComparison(column, groups, summary, None, contrast=contrast)
     values = column.values[rows]
     if len(used) < 2 or not np.ptp(column.ordinal[rows]):
         return replace(found, remark="Nothing to compare.")
@@ -215,13 +215,13 @@ def _independent(column: Column, groups: Column, covariates: Sequence[Column]) -
     if covariates and column.limit is not None:
         return replace(found, remark="Not adjusted, as some values are only limits.")
 
-    def fit(design: Array, chosen: Array, wanted: int) -> list[Estimate]:
+    def fit(design: Array, chosen: Array, wanted: int) -> list[Effect]:
         return regression.linear(design, column.values[chosen], wanted)
 
     return replace(found, adjusted=before_and_after(groups, covariates, rows, fit)) if covariates else found
 
 
-def _proportions(found: Comparison, rows: Array, covariates: Sequence[Column]) -> Comparison:
+def _proportions(found: ColumnComparison, rows: Array, covariates: Sequence[Column]) -> ColumnComparison:
     column, groups = found.column, found.groups
     if len(column.levels) != 2:
         remark = "Not adjusted, as it has over two values." if covariates else ""
@@ -231,7 +231,7 @@ def _proportions(found: Comparison, rows: Array, covariates: Sequence[Column]) -
     level = _told_level(column)
     happened = column.places == level
 
-    def fit(design: Array, chosen: Array, wanted: int) -> list[Estimate]:
+    def fit(design: Array, chosen: Array, wanted: int) -> list[Effect]:
         return regression.logistic(design, happened[chosen], wanted)
 
     estimate = independent.contingency(groups.places[rows], happened[rows].astype(np.intp))
@@ -239,8 +239,8 @@ def _proportions(found: Comparison, rows: Array, covariates: Sequence[Column]) -
     return replace(found, estimate=estimate, outcome=column.levels[level], adjusted=adjusted)
 
 
-def _paired(column: Column, groups: Column, patient: Column, rows: Array) -> Comparison:
-    found = Comparison(column, groups, "median" if is_measured(column) else "counts", None)
+def _paired(column: Column, groups: Column, patient: Column, rows: Array) -> ColumnComparison:
+    found = ColumnComparison(column, groups, "median" if is_measured(column) else "counts", None)
     if not varies_within(column, patient, rows):
         return replace(found, remark="The same within each patient.")
     estimate = within_groups(groups, column, patient, rows, by_means=column.limit is None)
@@ -253,8 +253,10 @@ def _paired(column: Column, groups: Column, patient: Column, rows: Array) -> Com
     return replace(found, summary=summary, estimate=estimate, contrast=contrast, outcome=outcome)
 
 
-def _survival(follow_up: FollowUp, groups: Column, covariates: Sequence[Column], rows: Array) -> Comparison:
-    found = Comparison(follow_up.time, groups, "survival", None, follow_up=follow_up)
+def _survival(
+    follow_up: FollowUp, groups: Column, covariates: Sequence[Column], rows: Array
+) -> ColumnComparison:
+    found = ColumnComparison(follow_up.time, groups, "survival", None, follow_up=follow_up)
     rows = rows & follow_up.known
     if follow_up.level is None or groups.name == follow_up.event.name:
         return replace(found, follow_up=None, remark=f"Not compared, as {follow_up.event.name} censors it.")

@@ -8,7 +8,7 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.column import Column, sample_rows
 from medseg_gui.modalities.tables.inference import independent
-from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Estimate, Interval, t_interval
+from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Effect, Interval, t_interval
 from medseg_gui.modalities.tables.inference.location import paired_t
 from medseg_gui.numerics.density.conditional import cross_table
 from medseg_gui.numerics.statistics import Z_95, wilson_interval
@@ -33,7 +33,7 @@ class Roc:
     level: int
     rising: bool
     """Whether a row is called positive at or above a threshold, and not at or below it."""
-    area: Estimate
+    area: Effect
     thresholds: Array
     """The marker's values, from the strictest threshold to the laxest."""
     called: Array
@@ -76,13 +76,13 @@ class MethodAgreement:
     old: Column
     rows: Array
     """Those with an exact value in both."""
-    bias: Estimate
+    bias: Effect
     sd: float
     lower: Ranged
     upper: Ranged
     slope: Ranged
     intercept: Ranged
-    widening: Estimate
+    widening: Effect
     """The rank correlation of a difference's size with the mean. The limits hold only if there is none."""
 
 

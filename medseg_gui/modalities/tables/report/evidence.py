@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from medseg_gui.modalities.tables.column import counted, number_text
-from medseg_gui.modalities.tables.inference.estimate import Estimate, Interval
+from medseg_gui.modalities.tables.inference.estimate import Effect, Interval
 from medseg_gui.modalities.tables.measures.association import Association
 
 _BOUNDED = ("Spearman's ρ", "Rank correlation", "Cramér's V", "η", "Kendall's W", "Cohen's w", "Probability")
@@ -38,7 +38,7 @@ def interval_text(interval: Interval, digits: int = 3) -> str:
     return " to ".join(number_text(end, digits) for end in interval) if not math.isnan(interval[0]) else "–"
 
 
-def effect_text(estimate: Estimate, ci: str = "") -> str:
+def effect_text(estimate: Effect, ci: str = "") -> str:
     """As "0.42 (0.25 to 0.57)"."""
     if not math.isfinite(estimate.effect):
         return "not estimable"
@@ -67,7 +67,7 @@ def evidence_of(found: Association) -> str:
     return " ".join(_statement(found, estimate, title) for title, estimate in levels if estimate)
 
 
-def estimate_values(estimate: Estimate | None) -> dict[str, Any]:
+def estimate_values(estimate: Effect | None) -> dict[str, Any]:
     if estimate is None:
         return dict.fromkeys(("test", "p", "measure", "effect", "interval", "n"))
     interval = None if math.isnan(estimate.interval[0]) else list(estimate.interval)
@@ -75,7 +75,7 @@ def estimate_values(estimate: Estimate | None) -> dict[str, Any]:
     return {**named, "interval": interval, "n": estimate.n}
 
 
-def _statement(found: Association, estimate: Estimate, title: str) -> str:
+def _statement(found: Association, estimate: Effect, title: str) -> str:
     name = _PLAIN_NAMES.get(estimate.measure, estimate.measure)
     if estimate.measure == "Difference in proportions":
         name = "Difference"

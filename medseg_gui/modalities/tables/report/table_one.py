@@ -10,7 +10,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.report import Table
 from medseg_gui.modalities.tables.column import counted, number_text
 from medseg_gui.modalities.tables.inference.survival import kaplan_meier
-from medseg_gui.modalities.tables.measures.comparison import Adjusted, Comparison, TableOne
+from medseg_gui.modalities.tables.measures.comparison import Adjusted, ColumnComparison, TableOne
 from medseg_gui.modalities.tables.report.evidence import effect_text, estimate_values, p_text
 from medseg_gui.modalities.tables.report.sentences import quantile_text
 
@@ -108,7 +108,7 @@ def comparison_values(table: TableOne) -> list[dict[str, Any]]:
     ]
 
 
-def _rows(found: Comparison, table: TableOne) -> Iterator[list[Any]]:
+def _rows(found: ColumnComparison, table: TableOne) -> Iterator[list[Any]]:
     column, groups, estimate = found.column, found.groups, found.estimate
     places = {level: place for place, level in enumerate(groups.levels)}
     members = [column.present & (groups.places == places.get(level, -2)) for level in table.groups.levels]
@@ -143,7 +143,7 @@ def _rows(found: Comparison, table: TableOne) -> Iterator[list[Any]]:
             yield [f"    {level}", *shares]
 
 
-def _summary(found: Comparison, rows: Array) -> str:
+def _summary(found: ColumnComparison, rows: Array) -> str:
     column = found.column
     if found.summary == "mean":
         values = column.values[rows]

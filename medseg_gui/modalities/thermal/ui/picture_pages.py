@@ -18,7 +18,7 @@ from medseg_gui.modalities.thermal.settings import REGION_COLOURS, Annotations, 
 from medseg_gui.modalities.thermal.thermogram import Thermogram
 from medseg_gui.modalities.thermal.ui import ThermalHost
 from medseg_gui.modalities.thermal.ui.line_handles import LineHandles
-from medseg_gui.modalities.thermal.ui.player import Player
+from medseg_gui.modalities.thermal.ui.player import FramePlayer
 from medseg_gui.modalities.thermal.ui.side_tools import SideTools
 from medseg_gui.modalities.thermal.ui.wand import Wand
 from medseg_gui.widgets.commands import Keys
@@ -54,7 +54,7 @@ class PicturePages(QWidget):
             FigureView(),
             TableView(),
         )
-        self.player, self.side_tools = Player(host), SideTools(host)
+        self.player, self.side_tools = FramePlayer(host), SideTools(host)
         self.regions = RegionTools(
             host,
             self.viewer,

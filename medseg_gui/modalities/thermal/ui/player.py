@@ -19,7 +19,7 @@ from medseg_gui.widgets.editing.timeline import Timeline
 from medseg_gui.widgets.parts import IconButton, row
 
 
-class Player(QWidget):
+class FramePlayer(QWidget):
     moved = Signal()
 
     def __init__(self, host: ThermalHost) -> None:

@@ -7,7 +7,7 @@ from medseg_gui.core.regions import Region
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.thermal.pipeline import clicked
 from medseg_gui.modalities.thermal.ui import ThermalHost
-from medseg_gui.modalities.thermal.ui.player import Player
+from medseg_gui.modalities.thermal.ui.player import FramePlayer
 from medseg_gui.networks.catalogue import SAM
 from medseg_gui.widgets.commands import Keys, Selection
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
@@ -17,7 +17,7 @@ _HELP = "Click something to add it to the mask, or to remove it if it is in."
 
 
 class Wand(IconButton):
-    def __init__(self, host: ThermalHost, viewer: PictureViewer, player: Player) -> None:
+    def __init__(self, host: ThermalHost, viewer: PictureViewer, player: FramePlayer) -> None:
         super().__init__("auto-fix", _HELP, checkable=True)
         self._host, self._editor, self._player = host, viewer.editor, player
         self.toggled.connect(self._take)
