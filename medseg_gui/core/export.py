@@ -50,6 +50,7 @@ class Provenance:
     notices: Sequence[Notice]
     stand_ins: Mapping[Path, str]
     """What each file is called wherever a notice names it."""
+    identifiers: bool = False
 
 
 def with_record(report: Report, origin: Provenance) -> Report:
@@ -60,6 +61,8 @@ def with_record(report: Report, origin: Provenance) -> Report:
         values = dict(report.frozen_settings)
         used = [each for each in settings_of(type(settings)) if each.name in values]
     values = {k: f"SHA-256 {fingerprint(v)}" if isinstance(v, Path) else v for k, v in values.items()}
+    if not origin.identifiers:
+        values |= {each.name: "(withheld)" for each in used if each.private and values[each.name]}
     record = [("Sample", origin.label), ("MedSeg version", __version__)]
     if len(hashes) == 1:
         record.append(("Input SHA-256", hashes[0]))
@@ -69,7 +72,7 @@ def with_record(report: Report, origin: Provenance) -> Report:
         text, found = each.describe(values[each.name]), report.summary.automatic.get(each.name)
         if values[each.name] is None and found is not None:
             text = f"{each.describe(float(f'{found:.4g}') if each.kind is float else found)} ({text.lower()})"
-        if each.name not in report.summary.idle:
+        if each.name not in report.summary.idle and (found is not None or not each.is_off(values[each.name])):
             record.append((each.label, text))
 
     def nameless(notice: Notice) -> Notice:

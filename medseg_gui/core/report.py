@@ -31,6 +31,8 @@ class Metric:
 class Notice:
     text: str
     level: Literal["info", "warning", "error"] = "info"
+    in_panel: bool = True
+    """False for what the tab's own page already shows. The command and reports still say it."""
 
 
 @dataclass(frozen=True)

@@ -119,6 +119,7 @@ class Runner(Generic[SettingsT, AnnotationsT]):
             synthetic,
             changed,
             self.stand_ins(sources),
+            self.options.identifiers,
         )
         return replace(with_record(report, origin), letterhead=self.options.letterhead)
 

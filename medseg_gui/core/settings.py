@@ -36,6 +36,7 @@ class SettingDetails(TypedDict, total=False):
     group: str
     own: bool
     remembered: bool
+    private: bool
     applies: Callable[[Any], bool]
 
 
@@ -63,6 +64,8 @@ class Setting:
     """A fact about one file, such as its frame rate: never carried over to the next."""
     remembered: bool = False
     """The laboratory's own, such as a limit: the window starts each new workspace with its last value."""
+    private: bool = False
+    """Text from inside the file, which may name a patient: it is exported only with identifiers."""
     applies: Callable[[Any], bool] | None = None
     """Whether the setting matters, given all the settings. Otherwise it is hidden."""
     name: str = ""
@@ -83,6 +86,10 @@ class Setting:
     def is_calibration(self) -> bool:
         """A measured fact that files from one instrument share, such as a frame rate or a pixel size."""
         return self.own and self.kind is float and not self.slider
+
+    def is_off(self, value: Any) -> bool:
+        """Whether it stands for a step that is not taken unless asked for."""
+        return value == self.default and self.describe(value) in ("No", "None", "Off", "Not set")
 
     def matters(self, settings: "TabSettings") -> bool:
         return self.applies is None or self.applies(settings)

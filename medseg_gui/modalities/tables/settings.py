@@ -127,7 +127,7 @@ class Settings(TabSettings):
     )
     measured: str | None = _question("measured", "New method", "The column whose agreement is in question.")
     against: str | None = _question("against", "Old method", "The column that it should agree with.")
-    sheet: str | None = _reading(None, "Sheet", "The sheet to read, by name.")
+    sheet: str | None = _reading(None, "Sheet", "The sheet to read, by name.", private=True)
     encoding: Encoding | None = _reading(
         None,
         "Encoding",

@@ -81,5 +81,5 @@ class AnswerPanel(QWidget):
 
     def _show_notices(self, notices: Sequence[Notice]) -> None:
         clear(self._notices)
-        for notice in notices:
+        for notice in (each for each in notices if each.in_panel):
             self._notices.addWidget(label(notice.text, notice.level, wrap=True))

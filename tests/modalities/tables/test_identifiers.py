@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pypdf
 import pytest
 
@@ -71,3 +72,13 @@ def test_a_title_that_names_the_patient_is_withheld(inspect, random):
     lines = "".join(f"{a:.1f},{b:.1f},{a + b:.1f}\n" for a, b in random.normal(10, 2, (40, 2)))
     result = str(inspect("Patient,Anna Zorbach,MRN 4471023\n" + lines))
     assert "Zorbach" not in result and "4471023" not in result
+
+
+def test_a_chosen_sheets_name_is_exported_only_with_identifiers(medseg, tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Secret")
+    for row in [("dose", "pain"), *((number, number % 7) for number in range(30))]:
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    arguments = "table", tmp_path / "a.xlsx", "--sheet", "Secret"
+    assert "Secret" not in str(medseg(*arguments)) and "Secret" in str(medseg(*arguments, "--identifiers"))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import display_limits
 from medseg_gui.core.errors import SourceChanged
-from medseg_gui.core.figure import Picture
+from medseg_gui.core.figure import SERIES, Picture
 from medseg_gui.core.regions import Point
 from medseg_gui.core.report import format_cell
 from medseg_gui.modalities.cardiac.motion.field import pulled_back
@@ -73,7 +73,14 @@ class Player(QWidget):
         self.timeline, self.traces = Timeline(), TraceStrip()
         tools = (REFERENCE, ADD, REMOVE, _REGION)
         self.regions = RegionTools(
-            host, self.viewer, tools, _LABELS, "Label", lambda: self.timeline.frame, self.timeline.go_to
+            host,
+            self.viewer,
+            tools,
+            _LABELS,
+            "Label",
+            lambda: self.timeline.frame,
+            self.timeline.go_to,
+            measure_colours=SERIES[1:],
         )
         self.scale = IconButton("ruler", f"Set the pixel size. {_SCALE_HINT}")
         self.scale.clicked.connect(lambda: self.regions.draw_line(_SCALE_HINT, self._ask_length))

@@ -80,7 +80,8 @@ def quality_table(result: Result) -> Table:
 
 def _notices(result: Result) -> list[Notice]:
     sheet, settings = result.sheet, result.settings
-    notices = [Notice(f"1. {sentence_of(result.topics[0].lead)}" if result.topics else why_nothing(result))]
+    best = f"1. {sentence_of(result.topics[0].lead)}" if result.topics else why_nothing(result)
+    notices = [Notice(best, in_panel=not result.topics)]
     if settings.method == "published":
         notices.append(Notice("As published, nothing is tested against chance.", "warning"))
     else:
@@ -104,8 +105,7 @@ def _notices(result: Result) -> list[Notice]:
         notices.append(
             Notice(
                 f"{follow_up.time.name} is taken for a follow-up time that {follow_up.event.name} "
-                "censors. For "
-                "survival curves, choose them as “Follow-up time” and “Event”."
+                "censors. For survival curves, choose them as “Follow-up time” and “Event”."
             )
         )
     for given, wanted in (

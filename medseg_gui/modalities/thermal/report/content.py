@@ -107,10 +107,8 @@ def _idle(result: Result) -> list[str]:
     idle = ["unit", "kelvin_per_count"] if result.temperatures.radiometry else list(_FLIR_SETTINGS)
     if not result.thermogram.frames:
         idle += ["frame", "interval"]
-    if not result.thermogram.photo:
-        idle.append("photo")
-    if not (result.settings.labels or result.settings.model):
-        idle += ["labels", "subjects", "positive", "shuffles", "model"]
+    if not result.settings.labels:
+        idle += ["subjects", "positive", "shuffles"]
     return idle
 
 
