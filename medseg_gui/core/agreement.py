@@ -71,4 +71,6 @@ def _boundary(mask: Array) -> Array:
 
 
 def _distance_to(pixels: Array) -> Array:
-    return np.asarray(cv2.distanceTransform((~pixels).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
+    rough = cv2.distanceTransform((~pixels).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    # OpenCV's last digit varies from run to run, but a squared distance between pixels is a whole number.
+    return np.asarray(np.sqrt(np.round(np.square(rough, dtype=float))))

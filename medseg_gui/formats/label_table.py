@@ -54,5 +54,5 @@ def _rows(table: Path) -> list[tuple[str, str]]:
         if files and "label" in headings:
             columns = files[0], headings.index("label")
             pairs = ((r[columns[0]], r[columns[1]]) for r in rows[number + 1 :])
-            return [(name, label) for name, label in pairs if name and label]
+            return [(name, " ".join(label.split())) for name, label in pairs if name and label]
     raise UserError("a table of labels needs the headings “file” and “label”.", table)

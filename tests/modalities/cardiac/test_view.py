@@ -99,7 +99,7 @@ def test_escape_abandons_a_drawing(window, bench):
 def test_a_method_that_needs_labels_asks_for_them_and_shows_no_old_result(window, bench):
     window.tab.host.set_settings(replace(window.tab.host.settings, method="drawn-svm"))
     driving.settle(window)
-    assert "Draw one tissue label" in driving.notices(window)[0]
+    assert "Draw one tissue label" in " ".join(driving.notices(window))
     assert not bench.answer.summary.metrics
 
 

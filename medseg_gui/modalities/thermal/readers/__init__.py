@@ -12,6 +12,7 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.files import visible_files
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
+from medseg_gui.core.stages import file_stage
 from medseg_gui.formats import sniff
 from medseg_gui.modalities.thermal.readers import flir, matrix
 from medseg_gui.modalities.thermal.readers.irb import read_irb
@@ -45,6 +46,9 @@ def load(path: Path, progress: Progress) -> Thermogram:
 
 def is_recording(folder: Path) -> bool:
     with suppress(UserError, OSError):
+        _timed(
+            folder, visible_files(folder, SUFFIXES)[:3], Progress()
+        )  # Most batches fail here, and quickly.
         return _folder(folder, Progress()).count > 2
     return False
 
@@ -70,9 +74,17 @@ def _file(path: Path, progress: Progress) -> Thermogram | Frames:
     return Thermogram(path, values, matrix.stated_unit(title), taken=matrix.stated_time(title), stated=stated)
 
 
+@file_stage(keep=2)
 def _folder(folder: Path, progress: Progress) -> Frames:
+    times, files = zip(*_timed(folder, visible_files(folder, SUFFIXES), progress), strict=True)
+    text = (
+        f"The folder's {len(files)} pictures are read as one recording. Open its files to take them singly."
+    )
+    return Frames.of(folder, lambda number: load(files[number], Progress()), times, (Notice(text),))
+
+
+def _timed(folder: Path, files: list[Path], progress: Progress) -> list[tuple[float, Path]]:
     """Pictures of one scene, timed by their names or, in quick succession, by the camera's clock."""
-    files = visible_files(folder, SUFFIXES)
     refusal = UserError("this folder holds no thermograms that make one recording. Open its files.", folder)
     if not files or len({side_in_name(file) for file in files}) > 1:
         raise refusal
@@ -92,9 +104,4 @@ def _folder(folder: Path, progress: Progress) -> Frames:
             follows = later - earlier <= _LONGEST_PAUSE and np.corrcoef(before, after)[0, 1] > _SAME_SCENE
         if shape != next_shape or not (named or follows):
             raise refusal
-    notice = Notice(
-        f"The folder's {len(files)} pictures are read as one recording. Open its files to take them singly."
-    )
-    return Frames.of(
-        folder, lambda number: load(timed[number][1], Progress()), [each[0] for each in timed], (notice,)
-    )
+    return [(time, file) for time, file, *_ in timed]
