@@ -107,6 +107,9 @@ class Cytometry:
         {"P": "polygon", "R": "rectangle", "E": "ellipse", "I": "range", "Q": "quadrant"},
     )
     MOVE_GATE = Commands("Move the selected gate", _arrows())
+    ENLARGE = Command("Enlarge the plot, or show the sheet again", ("F",))
+    ZOOM = Commands("Zoom the plot in, out, or to its whole scales", {"+": 0.8, "-": 1.25, "0": 1e9})
+    MOVE_PLOT = Commands("Move the plot in the sheet", {"Ctrl+Left": -1, "Ctrl+Right": 1})
 
 
 class Tables:

@@ -32,6 +32,8 @@ def attaches(path: Path) -> str | None:
     start = _text_head(path)
     if root := re.search(rb"<(\w+:)?(Gating-ML|Workspace|bdfacs)\b", start):
         return "gates" if root[2] == b"Gating-ML" else "sample_gates"
+    if b'"cytometry_template"' in start:
+        return "template"
     if start.startswith(b"FlowJo") or path.suffix.lower() == ".jo":
         return "sample_gates"
     if re.match(rb'\s*{.*"samples"\s*:\s*\[', start, re.DOTALL) and path.suffix.lower() in (".gz", ".json"):
@@ -76,9 +78,8 @@ def _command(
     def run(
         values: list[str], study: Study[Settings, Annotations], options: ReportOptions, progress: Progress
     ) -> Report:
-        report: Report = getattr(importlib.import_module(f"{__name__}.mrd.curation"), function)(
-            values, study, progress
-        )
+        module, _, name = f"{__name__}.{function}".rpartition(".")
+        report: Report = getattr(importlib.import_module(module), name)(values, study, progress)
         return report
 
     return ExtraCommand(flag, metavar, help, run, nargs)
@@ -86,18 +87,39 @@ def _command(
 
 _COMMANDS = (
     _command(
+        "--compute-spillover",
+        "commands.spillover_command",
+        "",
+        "make spillover.csv from single-stain controls",
+        0,
+    ),
+    _command(
+        "--save-template", "commands.save_template_command", "FILE", "save the input's gates as a template"
+    ),
+    _command(
+        "--list-templates",
+        "commands.list_templates_command",
+        "",
+        "list the templates that the window offers",
+        0,
+    ),
+    _command(
         "--library-add",
-        "add_command",
+        "mrd.curation.add_command",
         "LIBRARY",
         "add the inputs by their manual gates; creates it if need be",
     ),
-    _command("--library-list", "list_command", "LIBRARY", "list a library's samples"),
+    _command("--library-list", "mrd.curation.list_command", "LIBRARY", "list a library's samples"),
     _command(
-        "--library-remove", "remove_command", "NAME", "a library, then the cases or numbers to remove", "+"
+        "--library-remove",
+        "mrd.curation.remove_command",
+        "NAME",
+        "a library, then the cases or numbers to remove",
+        "+",
     ),
     _command(
         "--evaluate",
-        "evaluate_command",
+        "mrd.curation.evaluate_command",
         "NAME",
         "a library, then optionally the number of random splits",
         "+",

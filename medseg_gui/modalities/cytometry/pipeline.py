@@ -12,13 +12,16 @@ from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.stages import file_stage, stage
 from medseg_gui.modalities.cytometry.automatic.cleanup import automatic_gates
+from medseg_gui.modalities.cytometry.automatic.time_gate import find_unstable, time_gates
 from medseg_gui.modalities.cytometry.exchange.documents import Imported, OtherSamples
 from medseg_gui.modalities.cytometry.exchange.pipeline import import_gates
 from medseg_gui.modalities.cytometry.gating import compensation
+from medseg_gui.modalities.cytometry.gating.adjustments import adjusted
 from medseg_gui.modalities.cytometry.gating.gates import Matrix, Step
 from medseg_gui.modalities.cytometry.gating.pipeline import members
 from medseg_gui.modalities.cytometry.gating.populations import Panel
 from medseg_gui.modalities.cytometry.gating.tree import GateTree, assembled
+from medseg_gui.modalities.cytometry.measures import measure
 from medseg_gui.modalities.cytometry.mrd import cases, course, sign_off
 from medseg_gui.modalities.cytometry.mrd.assessment import Withheld, assess, require_compensation
 from medseg_gui.modalities.cytometry.mrd.gated_events import diagnosis_of, manual_gate
@@ -31,6 +34,10 @@ from medseg_gui.modalities.cytometry.readers.matrix_table import read_matrix
 from medseg_gui.modalities.cytometry.result import Result
 from medseg_gui.modalities.cytometry.sample import Sample
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
+from medseg_gui.modalities.cytometry.templates.template import Template
+
+read_template = file_stage(keep=4)(Template.read)
+unstable_flow = stage(find_unstable)
 
 
 def analyse(data: EventFile, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
@@ -40,7 +47,7 @@ def analyse(data: EventFile, settings: Settings, annotations: Annotations, progr
     result = Result(
         gated(data, settings, annotations, progress.part(0, 0.2)), settings, annotations, len(data)
     )
-    result = _with_medians(result, progress.part(0.2, 0.3))
+    result = _with_medians(replace(result, numbers=measure(result.tree, settings)), progress.part(0.2, 0.3))
     if settings.measures_mrd:
         progress.partial(lambda: result)
         diagnosis, remarks = _diagnosis(data.path, settings, annotations, progress)
@@ -64,11 +71,17 @@ def gated(data: EventFile, settings: Settings, annotations: Annotations, progres
     panel = Panel(
         sample, compensation.choose(sample, settings.compensate, candidates), settings.other_fluorochromes
     )
-    automatic = []
-    if settings.measures_mrd:
+    template = read_template(settings.template).fitted(sample) if settings.template else Template(())
+    imported, layout = template.added_to(imported), annotations.layout or template.layout
+    automatic = time_gates(sample, unstable_flow(sample)) if settings.time_gate else []
+    if settings.measures_mrd or template.needs_cleanup:
         some = sample.preview if annotations.file_order else sample.steady_preview
-        automatic = automatic_gates(Panel(some, panel.compensation), Matching.of(sample, settings.markers))
-    return GateTree.of(assembled([*automatic, *imported.gates], annotations), panel, imported, progress)
+        automatic += automatic_gates(Panel(some, panel.compensation), Matching.of(sample, settings.markers))
+    given = [*automatic, *imported.gates]
+    by_hand = {gate.id for gate in annotations.adjusted} & {gate.id for gate in (*given, *annotations.gates)}
+    own = adjusted(assembled(given, annotations), panel, layout, by_hand)
+    tree = GateTree.of(own.gates, panel, imported, progress, layout)
+    return replace(tree, adjustments=own.how, doubts=tuple(own.doubts))
 
 
 def with_case(settings: Settings, path: Path) -> Settings:

@@ -8,11 +8,13 @@ from medseg_gui.core.settings import TabSettings, setting
 from medseg_gui.core.signing import Ledger
 from medseg_gui.core.study import SHARED
 from medseg_gui.modalities.cytometry.gating.gates import Gate, Matrix, Plot, Scale
+from medseg_gui.modalities.cytometry.layout import Layout
 from medseg_gui.modalities.cytometry.mrd.stored import CoursePoint, Diagnosis, FrozenResult, HashedSignOff
 
 Method = Literal["adaptive", "gmm", "autoencoder", "svm"]
 StatedFrom = Literal["automatic", "manual"]
 Denominator = Literal["nucleated", "intact", "all"]
+Counting = Literal["none", "beads", "volume", "blood"]
 Backdrop = Literal["diagnosis", "normal"]
 
 METHODS = {
@@ -22,7 +24,7 @@ METHODS = {
     "svm": "As published: SVM",
 }
 DENOMINATORS = {"nucleated": "Nucleated singlets", "intact": "Intact cells", "all": "All events"}
-_LABORATORY, _CASE = "Laboratory", "Case"
+_LABORATORY, _CASE, _COUNTING = "Laboratory", "Case", "Absolute counts"
 
 
 def _measuring(settings: "Settings") -> bool:
@@ -49,6 +51,16 @@ class Settings(TabSettings):
         unset="None",
         patterns="*.xml *.wsp",
         own=True,
+    )
+    template: Path | None = setting(
+        None,
+        "Template",
+        "A panel's gates, plots, statistics and report layout, saved from another sample.",
+        unset="None",
+        patterns="*.json",
+    )
+    time_gate: bool = setting(
+        False, "Drop unstable flow", "Leave out the stretches of time in which the rate or the signal strays."
     )
     compensate: bool = setting(
         True, "Compensate", "Correct each channel for the spillover of the other dyes."
@@ -107,6 +119,52 @@ class Settings(TabSettings):
         unset="None",
         patterns="*.csv *.tsv *.txt *.xlsx",
         group=_CASE,
+    )
+    counting: Counting = setting(
+        "none",
+        "Cells per µL from",
+        "What absolute counts rest on.",
+        choices={"none": "Nothing", "beads": "Beads", "volume": "The file's $VOL", "blood": "A blood count"},
+        group=_COUNTING,
+    )
+    counting_gate: str = setting(
+        "",
+        "Counted gate",
+        "The gate of the beads, or of the blood count's cells. By default, Beads or Lymphocytes.",
+        group=_COUNTING,
+        applies=lambda settings: settings.counting in ("beads", "blood"),
+    )
+    beads: float | None = setting(
+        None,
+        "Beads",
+        "The beads in the tube, divided by the µL of specimen in it.",
+        unit="per µL",
+        limits=(0.001, 10_000_000),
+        slider=False,
+        unset="Not given",
+        group=_COUNTING,
+        applies=lambda settings: settings.counting == "beads",
+    )
+    blood_count: int | None = setting(
+        None,
+        "Blood count",
+        "This patient's count of the counted gate's cells, from a haematology analyser.",
+        unit="per µL",
+        limits=(1, 10_000_000),
+        slider=False,
+        unset="Not given",
+        group=_COUNTING,
+        own=True,
+        applies=lambda settings: settings.counting == "blood",
+    )
+    dilution: float = setting(
+        1.0,
+        "Dilution",
+        "The volume in the tube, divided by the volume of specimen in it.",
+        limits=(0.001, 1_000_000),
+        slider=False,
+        group=_COUNTING,
+        applies=lambda settings: settings.counting == "volume",
     )
     agreement_page: bool = setting(
         False,
@@ -226,7 +284,11 @@ class Annotations:
     """Beside those that the gates need. None until the user changes the first plots."""
     scales: tuple[tuple[str, Scale], ...] = field(default=(), metadata=SHARED)
     """How channels are displayed."""
+    layout: Layout | None = field(default=None, metadata=SHARED)
+    """None until the user changes the template's."""
     adjusted: tuple[Gate, ...] = ()
+    kept_stretches: tuple[str, ...] = ()
+    """Those of the time gate's that the user has deleted."""
     matrix: Matrix | None = None
     blast_clusters: tuple[tuple[float, ...], ...] | None = None
     """The centres of the clusters marked as blasts. None until the clusters have been reviewed."""

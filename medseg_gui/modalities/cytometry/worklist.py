@@ -14,6 +14,7 @@ from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.mrd.manual_comparison import is_compared, scores
 from medseg_gui.modalities.cytometry.mrd.statement import Status
 from medseg_gui.modalities.cytometry.mrd.stored import CoursePoint
+from medseg_gui.modalities.cytometry.report import numbers
 from medseg_gui.modalities.cytometry.result import Result
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 
@@ -38,6 +39,8 @@ class Counted:
     events: int
     populations: dict[str, tuple[int | None, float | None]]
     """Count and percentage of the parent, by path."""
+    numbers: dict[str, Any]
+    """The laboratory's statistics and the gates that were adjusted, by heading."""
     mrd: tuple[Any, ...] = ()
     """The cells under `_MRD_COLUMNS`."""
     urgency: tuple[int, ...] = ()
@@ -62,8 +65,13 @@ class Worklist:
 def condense(result: Result) -> Counted:
     tree = result.tree
     counts = {each.path: (tree.counts.get(key), tree.percent(key)) for key, each in tree.populations.items()}
+    own = numbers.cells(numbers.wanted(result.numbers, result.settings))
+    if tree.adjustments:
+        own["Adjusted gates"] = ", ".join(map(tree.name, tree.adjustments))
+    if tree.doubts:
+        own["Gates to check"] = " ".join(tree.doubts)
     if (mrd := result.mrd) is None:
-        return Counted(len(tree.sample), counts)
+        return Counted(len(tree.sample), counts, own)
     statement, doubts = mrd.stated.statement, [*result.remarks, *(notice.text for notice in mrd.notices)]
     if _disagrees(mrd):
         doubts.append("The manual gate disagrees.")
@@ -72,7 +80,12 @@ def condense(result: Result) -> Counted:
     settled = statement.status in (Status.QUANTIFIED, Status.UNDETECTED)
     urgency = bool(result.signatures), settled and not doubts, list(Status).index(statement.status)
     return Counted(
-        len(tree.sample), counts, cells, urgency, course.point_of(result) if result.settings.case else None
+        len(tree.sample),
+        counts,
+        own,
+        cells,
+        urgency,
+        course.point_of(result) if result.settings.case else None,
     )
 
 
@@ -83,13 +96,15 @@ def combine(analysed: Sequence[Item], settings: Settings, progress: Progress) ->
     case_columns = _CASE_COLUMNS if any(each.result.point for each in analysed) else ()
     paths = list(dict.fromkeys(path for each in analysed for path in each.result.populations))
     counts = (f"{path} {what}" for path in paths for what in ("count", "% of parent"))
+    headings = list(dict.fromkeys(heading for each in analysed for heading in each.result.numbers))
     rows: list[list[Any]] = []
     course_rows = []
     for each in analysed:
         counted, point = each.result, each.result.point
         case = [point.case, point.time_point, point.tube] if point else [""] * len(case_columns)
         cells = (cell for path in paths for cell in counted.populations.get(path, (None, None)))
-        rows.append([each.label, *case, *(counted.mrd or [None] * len(measured)), counted.events, *cells])
+        stated, own = counted.mrd or [None] * len(measured), map(counted.numbers.get, headings)
+        rows.append([each.label, *case, *stated, counted.events, *own, *cells])
         if point:
             signed = "yes" if point.signed else "no"
             course_rows.append(
@@ -98,7 +113,7 @@ def combine(analysed: Sequence[Item], settings: Settings, progress: Progress) ->
     courses = [[each.result.point for each in group if each.result.point] for group in groups]
     return Worklist(
         [each.source for each in analysed],
-        Table("Samples", ["Sample", *case_columns, *measured, "Events", *counts], rows, digits=3),
+        Table("Samples", ["Sample", *case_columns, *measured, "Events", *headings, *counts], rows, digits=3),
         [points for points, group in zip(courses, groups, strict=True) for _ in group],
         Table("Course", _COURSE_COLUMNS, course_rows, digits=4),
     )

@@ -106,7 +106,7 @@ def test_one_tree_for_many_samples_with_an_adjustment(window, opened, generated,
     driving.drag(plot, at(plot, *TRIANGLE[2]), at(plot, 0.5, 0.9))
     view.turn_to("Samples")
     driving.settle(window)
-    adjusted, shared = (row[3] for row in view.samples.table.table.rows)
+    adjusted, shared = (row[-2] for row in view.samples.table.table.rows)
     assert adjusted > shared > 0
 
 

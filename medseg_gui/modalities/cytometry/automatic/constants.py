@@ -81,3 +81,10 @@ FEWEST_COMPARED = 30  # Blasts, and events of a sibling population, for their sh
 SIBLING_GAP = 3  # The blasts' standard deviations, by which a sibling differs in its one marker.
 SIBLING_CORE = 0.4  # The least share of a sibling that lies where the blasts have their inner half.
 UNLIKE = 0.8  # Library units over the antibodies, from a cluster to the nearest that the library knows.
+
+# The time gate. Chosen on simulated steady runs and clogs, before it was tried on real ones.
+SLICE_EVENTS, MOST_SLICES, FEWEST_SLICES = 100, 400, 10  # The run is cut into slices of equal counts.
+STRAY_DEVIATIONS = 5  # Standard errors of a slice's mean rank, by which it strays.
+STRAY_RANK = 0.1  # And the least shift in that mean, where ranks run from 0 to 1.
+STRAY_RATE = 2.5  # Times faster or slower than the median slice.
+FRINGE = 0.55  # Of those limits: a slice beside an unstable stretch joins it.

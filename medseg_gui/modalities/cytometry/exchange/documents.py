@@ -12,7 +12,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from medseg_gui.core.errors import UserError
 from medseg_gui.formats import sniff
-from medseg_gui.modalities.cytometry.gating.gates import Gate, Interval, Matrix, Polygon, Scale
+from medseg_gui.modalities.cytometry.gating.gates import Gate, Interval, Matrix, Plot, Polygon, Scale
 from medseg_gui.modalities.cytometry.gating.scales import is_valid
 
 FLOWJO_9 = "this is a workspace of FlowJo 9 or earlier. Open it in FlowJo 10, and save it as .wsp."
@@ -42,6 +42,9 @@ class Imported:
     per_sample: bool = False
     """Whether the file has a tree for each of several samples."""
     matched: bool = True
+    plots: tuple[Plot, ...] | None = None
+    """A template's, as are the scales."""
+    scales: tuple[tuple[str, Scale], ...] = ()
 
     @contextmanager
     def attempting(self, name: str) -> Iterator[None]:

@@ -13,6 +13,8 @@ ON_AXIS = (0.0, 1.0)
 ROOT = ""
 """The parent of the top gates: all events."""
 AUTOMATIC_PREFIX, DRAWN_PREFIX = "auto:", "drawn:"
+STEADY, UNSTABLE_PREFIX = AUTOMATIC_PREFIX + "steady", AUTOMATIC_PREFIX + "unstable:"
+"""The time gate, and the stretches that it leaves out."""
 
 
 class Value(Struct, frozen=True, cache_hash=True, omit_defaults=True):

@@ -5,8 +5,9 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.stages import stage
 from medseg_gui.modalities.cytometry.gating.compensation import unmixing_of
+from medseg_gui.modalities.cytometry.gating.following import Move, follow
 from medseg_gui.modalities.cytometry.gating.gates import Boolean, Dimension, Matrix, Step
-from medseg_gui.modalities.cytometry.gating.scales import BLOCK
+from medseg_gui.modalities.cytometry.gating.scales import BLOCK, bounded, quick_forward
 from medseg_gui.modalities.cytometry.gating.shapes import contains
 from medseg_gui.modalities.cytometry.sample import Sample
 
@@ -61,3 +62,17 @@ def _members(sample: Sample, step: Step) -> Array:
     events, inside = np.flatnonzero(parent), np.zeros(len(sample), bool)
     inside[events] = contains(step.shape, scales, [values.take(events) for values in columns]) ^ step.outside
     return inside
+
+
+def places_of(sample: Sample, step: Step) -> Array:
+    """(dimensions, events): the parent's events on a gate's own scales."""
+    events = np.flatnonzero(members(sample, step.parent))
+    return np.stack(
+        [bounded(d.scale, quick_forward(d.scale, values_of(sample, d).take(events))) for d in step.dimensions]
+    )
+
+
+@stage
+def move_of(sample: Sample, step: Step, centre: tuple[float, ...]) -> Move:
+    assert not isinstance(step.shape, Boolean)
+    return follow(step.shape, centre, places_of(sample, step))

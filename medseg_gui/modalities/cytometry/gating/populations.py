@@ -16,6 +16,7 @@ from medseg_gui.modalities.cytometry.gating.compensation import (
     settled,
 )
 from medseg_gui.modalities.cytometry.gating.gates import (
+    DRAWN_PREFIX,
     ROOT,
     Boolean,
     Dimension,
@@ -27,7 +28,8 @@ from medseg_gui.modalities.cytometry.gating.pipeline import values_of
 from medseg_gui.modalities.cytometry.markers import canonical
 from medseg_gui.modalities.cytometry.sample import Sample, distinct
 
-COLOURS, UNGATED = SERIES[:6], SERIES[-1]
+COLOURS = (*SERIES[:7], "#e0245e", "#00c2c7", "#79b829", "#1f4fbf", "#ff9d3c")
+UNGATED = SERIES[-1]
 NEEDS_CONFIRMING = "confirm it with “Other fluorochromes”"
 _DEEPEST = 100
 
@@ -95,8 +97,11 @@ class Panel:
         raise Misfit(f"the sample lacks {f'{marker} ({name})' if marker else f'the channel {name}'}")
 
 
-def populations_of(gates: Sequence[Gate], panel: Panel) -> dict[str, Population]:
+def populations_of(
+    gates: Sequence[Gate], panel: Panel, colours: Mapping[str, str] | None = None
+) -> dict[str, Population]:
     """By id, with each gate's descendants straight after it."""
+    colours = colours or colours_of(gates)
     by_id = {gate.id: gate for gate in gates}
     fitted: dict[str, Step | Misfit] = {}
 
@@ -120,16 +125,25 @@ def populations_of(gates: Sequence[Gate], panel: Panel) -> dict[str, Population]
         return known
 
     found: dict[str, Population] = {}
-    coloured = 0
     for gate, path in _in_order(gates):
-        colour = UNGATED
-        if not gate.is_automatic:
-            colour, coloured = COLOURS[coloured % len(COLOURS)], coloured + 1
+        colour = colours.get(gate.id, UNGATED)
         try:
             found[gate.id] = Population(gate, path, colour, step_of(gate.id, ()))
         except Misfit as misfit:
             found[gate.id] = Population(gate, path, colour, None, str(misfit))
     return found
+
+
+def colours_of(gates: Sequence[Gate]) -> dict[str, str]:
+    """In the order of their making, so that no later gate changes one."""
+    given = [gate.id for gate in gates if not (gate.is_automatic or gate.is_drawn)]
+    numbers = {identity: number for number, identity in enumerate(given)}
+    numbers |= {
+        gate.id: len(given) + int(drawn) - 1
+        for gate in gates
+        if (drawn := gate.id.removeprefix(DRAWN_PREFIX)).isdecimal() and gate.is_drawn
+    }
+    return {identity: COLOURS[number % len(COLOURS)] for identity, number in numbers.items()}
 
 
 def lineage(populations: Mapping[str, Population], identity: str) -> list[str]:

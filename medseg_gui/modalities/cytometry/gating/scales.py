@@ -88,14 +88,15 @@ def is_valid(scale: Scale) -> bool:
 
 
 @lru_cache(maxsize=256)
-def ticks(scale: Scale) -> tuple[tuple[float, str], ...]:
+def ticks(scale: Scale, span: tuple[float, float] = (0, 1)) -> tuple[tuple[float, str], ...]:
     """Places with their text; minor ticks have none."""
-    low, high = inverse(scale, [0, 1]).tolist()
-    if scale.kind == "linear":
-        power = 10.0 ** math.floor(math.log10((high - low) / 4))
+    low, high = inverse(scale, span).tolist()
+    if scale.kind == "linear" or span[1] - span[0] < 0.3:
+        power = 10.0 ** math.floor(math.log10(max(high - low, 1e-12) / 4))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= (high - low) / 4.5)
         values = step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
         return tuple(zip(forward(scale, values).tolist(), map(_short, values), strict=True))
+    high = float(inverse(scale, 1))
     zero = -1.0 if scale.kind == "log" else float(forward(scale, 0))
     found = [(zero, "0")]
     for exponent in range(math.ceil(math.log10(high)) - 12, math.ceil(math.log10(high)) + 1):

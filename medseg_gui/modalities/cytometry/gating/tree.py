@@ -1,8 +1,8 @@
 """A sample's gate tree: put together from its layers, counted, and edited."""
 
 import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
@@ -12,13 +12,23 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cytometry.exchange.documents import Imported
-from medseg_gui.modalities.cytometry.gating.gates import DRAWN_PREFIX, ROOT, Boolean, Gate, Step
+from medseg_gui.modalities.cytometry.gating.gates import (
+    DRAWN_PREFIX,
+    ROOT,
+    STEADY,
+    UNSTABLE_PREFIX,
+    Boolean,
+    Gate,
+    Step,
+)
 from medseg_gui.modalities.cytometry.gating.pipeline import members
 from medseg_gui.modalities.cytometry.gating.populations import (
     Panel,
     Population,
+    colours_of,
     populations_of,
 )
+from medseg_gui.modalities.cytometry.layout import Layout
 from medseg_gui.modalities.cytometry.sample import Sample
 from medseg_gui.modalities.cytometry.settings import Annotations
 
@@ -32,13 +42,28 @@ class GateTree:
     populations: dict[str, Population]
     counts: dict[str, int]
     """By id, with the root's. A gate that does not fit the sample has none."""
+    layout: Layout = field(default_factory=Layout)
+    adjustments: Mapping[str, str] = field(default_factory=dict)
+    """How each gate that differs for this sample alone came to."""
+    doubts: tuple[str, ...] = ()
+    """About gates that follow their populations."""
 
     @classmethod
-    def of(cls, gates: Sequence[Gate], panel: Panel, imported: Imported, progress: Progress) -> "GateTree":
-        populations, counts = populations_of(gates, panel), {ROOT: len(panel.sample)}
+    def of(
+        cls,
+        gates: Sequence[Gate],
+        panel: Panel,
+        imported: Imported,
+        progress: Progress,
+        layout: Layout | None = None,
+    ) -> "GateTree":
+        layout = layout or Layout()
+        colours = colours_of([*imported.gates, *(gate for gate in gates if gate.is_drawn)])
+        colours = (colours or colours_of(gates)) | dict(layout.colours)
+        populations, counts = populations_of(gates, panel, colours), {ROOT: len(panel.sample)}
         for each in progress.each([each for each in populations.values() if each.step], "Gating"):
             counts[each.gate.id] = int(np.count_nonzero(members(panel.sample, each.step)))
-        return cls(panel, imported, populations, counts)
+        return cls(panel, imported, populations, counts, layout)
 
     @property
     def sample(self) -> Sample:
@@ -65,7 +90,11 @@ class GateTree:
     def previewed(self, changed: Sequence[Gate]) -> "GateTree":
         """With these gates changed, on few enough events for a drag."""
         panel = Panel(self.sample.preview, self.panel.compensation, self.panel.other_fluorochromes)
-        return GateTree.of(_overlaid(self.gates, changed), panel, self.imported, Progress())
+        return GateTree.of(_overlaid(self.gates, changed), panel, self.imported, Progress(), self.layout)
+
+    def adjustment_notes(self) -> list[str]:
+        listed = "; ".join(f"{self.name(identity)} {how}" for identity, how in self.adjustments.items())
+        return [f"Adjusted for this sample: {listed}."] if listed else []
 
     def notices(self) -> list[Notice]:
         unfit: dict[str, list[str]] = {}
@@ -78,7 +107,8 @@ class GateTree:
             for identity, theirs in self.imported.counts.items()
             if identity in self.counts and abs(self.counts[identity] - theirs) > max(5, 0.02 * theirs)
         ]
-        notices = [Notice(text, "warning") for text in (*self.imported.warnings, *texts)]
+        notices = [Notice(text, "warning") for text in (*self.imported.warnings, *texts, *self.doubts)]
+        notices += map(Notice, self.adjustment_notes())
         if deleted := [gate.name for gate in self.imported.gates if gate.id not in self.populations]:
             notices.append(Notice(f"Imported, but deleted by you: {', '.join(deleted)}."))
         if differing:
@@ -89,17 +119,42 @@ class GateTree:
 
 def assembled(given: Sequence[Gate], annotations: Annotations) -> list[Gate]:
     """The automatic and imported gates with the user's edits. An edit of a gate that is gone is ignored."""
-    drawn = [gate for gate in _merged(annotations.gates, annotations.adjusted) if gate.is_drawn]
+    drawn = [
+        gate
+        for gate in _merged(annotations.gates, annotations.adjusted)
+        if gate.is_drawn
+        or (gate.id.startswith(UNSTABLE_PREFIX + DRAWN_PREFIX) and any(g.id == STEADY for g in given))
+    ]
     gates = _overlaid([*given, *drawn], (*annotations.gates, *annotations.adjusted))
-    names, gone = dict(annotations.names), _with_dependants(gates, set(annotations.removed))
-    return [replace(gate, name=names.get(gate.id, gate.name)) for gate in gates if gate.id not in gone]
+    gates = [replace(gate, parent=ROOT) if gate.parent == STEADY else gate for gate in gates]
+    names, gone = (
+        dict(annotations.names),
+        _with_dependants(gates, {*annotations.removed, *annotations.kept_stretches}),
+    )
+    return _under_time_gate(
+        [replace(gate, name=names.get(gate.id, gate.name)) for gate in gates if gate.id not in gone]
+    )
+
+
+def _under_time_gate(gates: list[Gate]) -> list[Gate]:
+    """While there is a time gate it holds every top gate, and leaves out the stretches that remain."""
+    top = STEADY if any(gate.id == STEADY for gate in gates) else ROOT
+    stretches = tuple((gate.id, True) for gate in gates if gate.id.startswith(UNSTABLE_PREFIX))
+
+    def placed(gate: Gate) -> Gate:
+        if gate.id == STEADY:
+            return replace(gate, shape=Boolean("and", stretches), dimensions=()) if stretches else gate
+        is_top = gate.parent in (ROOT, STEADY) and not gate.id.startswith(UNSTABLE_PREFIX)
+        return replace(gate, parent=top) if is_top else gate
+
+    return list(map(placed, gates))
 
 
 def new_identities(every: Sequence[Annotations], number: int) -> list[str]:
     """Ids that no sample has, or has had."""
-    used = {gate.id for each in every for gate in (*each.gates, *each.adjusted)}.union(
-        *(each.removed for each in every)
-    )
+    used = {
+        gate.id.removeprefix(UNSTABLE_PREFIX) for each in every for gate in (*each.gates, *each.adjusted)
+    }.union(*(each.removed for each in every))
     free = (identity for n in count(1) if (identity := f"{DRAWN_PREFIX}{n}") not in used)
     return [next(free) for _ in range(number)]
 
@@ -142,13 +197,21 @@ def renaming(annotations: Annotations, identity: str, name: str) -> Annotations:
 
 
 def removing(annotations: Annotations, identities: set[str]) -> Annotations:
-    return dataclasses.replace(annotations, removed=tuple(sorted({*annotations.removed, *identities})))
+    """A stretch of time is one sample's, so it is deleted for that sample alone."""
+    stretches = {identity for identity in identities if identity.startswith(UNSTABLE_PREFIX)}
+    return dataclasses.replace(
+        annotations,
+        removed=tuple(sorted({*annotations.removed, *identities} - stretches)),
+        kept_stretches=tuple(sorted({*annotations.kept_stretches, *stretches})),
+    )
 
 
 def restoring(annotations: Annotations) -> Annotations:
     """With the imported and automatic gates back."""
     return dataclasses.replace(
-        annotations, removed=tuple(each for each in annotations.removed if each.startswith(DRAWN_PREFIX))
+        annotations,
+        removed=tuple(each for each in annotations.removed if each.startswith(DRAWN_PREFIX)),
+        kept_stretches=(),
     )
 
 

@@ -16,8 +16,9 @@ from medseg_gui.core.report import Notice
 from medseg_gui.core.signing import Signature, Signed
 from medseg_gui.modalities.cytometry.exchange.documents import Imported
 from medseg_gui.modalities.cytometry.gating.compensation import Compensation
-from medseg_gui.modalities.cytometry.gating.populations import Panel, populations_of
+from medseg_gui.modalities.cytometry.gating.populations import Panel, colours_of, populations_of
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
+from medseg_gui.modalities.cytometry.layout import Layout
 from medseg_gui.modalities.cytometry.mrd import course, hashed_sign_off
 from medseg_gui.modalities.cytometry.mrd.assessment import Answer, Assessment
 from medseg_gui.modalities.cytometry.mrd.cases import is_same
@@ -33,9 +34,9 @@ from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 _FROZEN_SETTINGS = (
     "compensate", "method", "threshold", "source", "case", "time_point", "tube", "denominator",
     "detection_limit", "quantification_limit", "required_cells", "target", "markers",
-    "other_fluorochromes", "data_set",
+    "other_fluorochromes", "data_set", "time_gate", "comp_keyword",
 )  # fmt: skip
-_FROZEN_FILES = ("gates", "sample_gates", "library", "compensation")
+_FROZEN_FILES = ("gates", "sample_gates", "template", "library", "compensation")
 
 
 def signing(result: Result, by: Signature | None, points: Iterable[CoursePoint]) -> Annotations:
@@ -91,7 +92,9 @@ def thawed(
     compensation = Compensation(frozen.matrix, frozen.compensation, enabled=in_force.compensate)
     panel = Panel(sample, compensation, in_force.other_fluorochromes)
     imported = Imported(frozen.vendor, counts=frozen.vendor_counts)
-    tree = GateTree(panel, imported, populations_of(frozen.gates, panel), frozen.counts)
+    layout = annotations.layout or Layout()
+    populations = populations_of(frozen.gates, panel, colours_of(frozen.gates) | dict(layout.colours))
+    tree = GateTree(panel, imported, populations, frozen.counts, layout)
 
     def answer(kept: FrozenAnswer) -> Answer:
         statement = Statement(Status[kept.status], kept.count, kept.denominator, kept.text)
@@ -167,7 +170,12 @@ def _frozen(result: Result, assessment: Assessment, points: tuple[CoursePoint, .
         manual_gate=assessment.manual_gate,
         states_manual=assessment.states_manual,
         atypical=None if assessment.atypical is None else _packed(assessment.atypical),
-        warnings=(*(notice.text for notice in assessment.notices), *tree.imported.warnings),
+        warnings=(
+            *(notice.text for notice in assessment.notices),
+            *tree.imported.warnings,
+            *tree.doubts,
+            *tree.adjustment_notes(),
+        ),
         phenotype=result.phenotype,
         comment=result.comment,
         diagnosis=_blasts_of(result.diagnosis) if result.diagnosis else None,

@@ -1,6 +1,6 @@
-"""Other samples' cells as contours behind a plot."""
+"""Contours of density: a plot's own events, or other samples' behind them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -9,6 +9,7 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import Line
 from medseg_gui.modalities.cytometry.gating.scales import forward
+from medseg_gui.modalities.cytometry.layout import Span
 from medseg_gui.modalities.cytometry.plots.sheet import Placed
 
 _SIDE, _SMOOTHING = 200, 5.0  # Cells along an axis, and the blur's standard deviation in them.
@@ -29,14 +30,33 @@ class Contoured:
         ):
             return []
         x, y = (forward(axis.scale, self.values[axis.channel]).clip(0, 1) for axis in placed.axes)
-        density = cv2.GaussianBlur(np.histogram2d(y, x, _SIDE, [(0, 1), (0, 1)])[0], (0, 0), _SMOOTHING)
-        ranked = np.sort(density, axis=None)[::-1]
-        lines = []
-        for level in ranked[np.searchsorted(ranked.cumsum(), np.multiply(HELD_SHARES, ranked.sum()))]:
-            outlines, _ = cv2.findContours(
-                (density > level).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
-            )
-            for outline in outlines:
-                points = (np.r_[outline[::4, 0], outline[:1, 0]] + 0.5) / _SIDE
-                lines.append(Line(points[:, 0], points[:, 1], self.colour, width=1))
-        return lines
+        density = smoothed(np.histogram2d(y, x, _SIDE, placed.spans[::-1])[0], _SMOOTHING)
+        return [contour_line(density, levels_holding(density, HELD_SHARES), placed.spans, self.colour)]
+
+
+def smoothed(counts: Array, cells: float) -> Array:
+    return np.asarray(cv2.GaussianBlur(counts.astype(np.float32), (0, 0), cells))
+
+
+def levels_holding(density: Array, shares: Sequence[float]) -> Array:
+    """The densities above which these shares of the events lie."""
+    ranked = np.sort(density, axis=None)[::-1]
+    held = ranked.cumsum(dtype=float)
+    return np.asarray(ranked[np.searchsorted(held, np.multiply(shares, held[-1]))])
+
+
+def contour_line(density: Array, levels: Array, spans: Sequence[Span], colour: str, label: str = "") -> Line:
+    """Every contour as one broken line. Rows of `density` run up the plot."""
+    parts = [np.full((1, 2), np.nan)]
+    for level in levels:
+        outlines, _ = cv2.findContours(
+            (density > level).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
+        )
+        for ring in (outline[:, 0].astype(float) for outline in outlines if len(outline) > 6):
+            even = sum(np.roll(ring, by, axis=0) for by in range(-2, 3)) / 5
+            parts += [np.asarray(even)[::3], np.asarray(even)[:1], parts[0]]
+    x, y = (
+        low + (cells + 0.5) / len(density) * (high - low)
+        for cells, (low, high) in zip(np.concatenate(parts).T, spans, strict=True)
+    )
+    return Line(x, y, colour, label, width=1)

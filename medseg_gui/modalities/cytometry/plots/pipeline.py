@@ -8,6 +8,8 @@ from medseg_gui.modalities.cytometry.gating.gates import Dimension
 from medseg_gui.modalities.cytometry.gating.pipeline import values_of
 from medseg_gui.modalities.cytometry.sample import Channel, Sample
 
+_BEYOND_BULK = 2  # Times the 90th percentile.
+
 
 @stage
 def spread_of(sample: Sample, axis: Dimension) -> tuple[Channel | None, float, float, float]:
@@ -18,4 +20,13 @@ def spread_of(sample: Sample, axis: Dimension) -> tuple[Channel | None, float, f
     margin = 0 if channel and channel.key == markers.TIME else len(values) // 500
     negatives = int(np.searchsorted(values, 0))
     far = -float(values[negatives // 20]) if negatives > 10 else 0
-    return channel, float(values[margin]), max(float(values[-1 - margin]), 1e-6), far
+    high = float(values[-1 - margin])
+    if (
+        margin and channel and markers.is_scatter(channel.name)
+    ):  # Clumps must not push the cells into a corner.
+        high = (
+            min(high, _BEYOND_BULK * float(values[len(values) * 9 // 10]))
+            if values[len(values) // 2] > 0
+            else high
+        )
+    return channel, float(values[margin]), max(high, 1e-6), far

@@ -10,17 +10,30 @@ from typing import Any
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.report import Block, Heading, Metric, Notice, Report, ReportOptions, Summary, Table
+from medseg_gui.core.report import (
+    Block,
+    Fields,
+    Heading,
+    Metric,
+    Notice,
+    Report,
+    ReportOptions,
+    Summary,
+    SummaryNotices,
+    Table,
+)
 from medseg_gui.modalities.cytometry.exchange.fcs_writer import write_fcs
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
 from medseg_gui.modalities.cytometry.gating.compensation import NO_MATRIX, comp_keyword
-from medseg_gui.modalities.cytometry.gating.gates import ROOT, Matrix
+from medseg_gui.modalities.cytometry.gating.gates import ROOT, STEADY, Matrix
 from medseg_gui.modalities.cytometry.gating.populations import named
 from medseg_gui.modalities.cytometry.gating.tree import ALL_EVENTS, GateTree
+from medseg_gui.modalities.cytometry.measures import Measured
+from medseg_gui.modalities.cytometry.mrd.cases import acquired
 from medseg_gui.modalities.cytometry.plots import figures
 from medseg_gui.modalities.cytometry.plots.sheet import sheet_of
 from medseg_gui.modalities.cytometry.readers import EventFile
-from medseg_gui.modalities.cytometry.report import clinical_page, mrd_values
+from medseg_gui.modalities.cytometry.report import clinical_page, mrd_values, numbers
 from medseg_gui.modalities.cytometry.result import Result
 
 
@@ -28,6 +41,7 @@ def summarise(result: Result) -> Summary:
     tree = result.tree
     metrics = [Metric("Events", len(tree.sample)), Metric("Compensation", compensation_text(tree))]
     if result.mrd is None:
+        metrics[:0] = numbers.metrics(_numbers(result))
         return Summary(
             [Metric("MRD", None)] if result.settings.measures_mrd else metrics, notices=_notices(result)
         )
@@ -39,6 +53,10 @@ def summarise(result: Result) -> Summary:
         mrd_values.agreement(result.mrd),
         _notices(result),
     )
+
+
+def _numbers(result: Result) -> list[Measured]:
+    return numbers.wanted(result.numbers, result.settings)
 
 
 def compensation_text(tree: GateTree) -> str:
@@ -56,6 +74,8 @@ def report(data: EventFile, result: Result, options: ReportOptions) -> Report:
     tree, settings = result.tree, result.settings
     files: dict[str, Callable[[Path], object]] = {}
     tables = {"populations": statistics(result)}
+    if measured := _numbers(result):
+        tables["statistics"] = numbers.table(measured, rounded=False)
     arrays: dict[str, Callable[[], Array]] = {"events": partial(_compensated, tree)}
     arrays |= {
         f"/{each.path}": partial(tree.members, key) for key, each in tree.populations.items() if each.step
@@ -68,8 +88,11 @@ def report(data: EventFile, result: Result, options: ReportOptions) -> Report:
         identity = named(tree.populations, settings.population).gate.id
         files["population.fcs"] = partial(write_population, tree, identity, options.identifiers)
     if (mrd := result.mrd) is None:
-        blocks = sheet_blocks(result) if options.illustrated else []
-        return Report("Flow cytometry", summarise(result), blocks, _values(result), files, tables, arrays)
+        blocks = [*_results(result), *sheet_blocks(result)] if options.illustrated else []
+        title = tree.layout.title or "Flow cytometry"
+        return Report(
+            title, summarise(result), blocks, _values(result), files, tables, arrays, composed=bool(measured)
+        )
     files["blasts.npy"] = lambda path: np.save(path, mrd.stated.blasts)
     arrays["blasts"] = lambda: mrd.stated.blasts
     values = {**_values(result), "mrd": mrd_values.values(result, mrd, options.label)}
@@ -89,15 +112,42 @@ def _compensated(tree: GateTree) -> Array:
 
 
 def sheet_blocks(result: Result) -> list[Block]:
-    colouring = figures.Colouring.by_population(result.tree)
+    layout, colouring = result.tree.layout, figures.Colouring.by_population(result.tree)
     plots = [figures.figure(placed, colouring) for placed in sheet_of(result.tree, result.annotations)]
-    return [Heading("Plots"), *plots, statistics(result, medians=False), *_median_table(result)]
+    sheet: list[Block] = [Heading("Plots"), *plots] if layout.report_plots and plots else []
+    return [
+        *sheet,
+        *([statistics(result, medians=False)] if layout.report_populations else []),
+        *_median_table(result),
+    ]
+
+
+def _results(result: Result) -> list[Block]:
+    """The head of a laboratory's report: the sample, its numbers, and what to know about them."""
+    if not (measured := _numbers(result)):
+        return []
+    sample, settings = result.tree.sample, result.settings
+    facts = [
+        Metric("Acquired", acquired(sample) or None),
+        Metric("Instrument", sample.keywords.get("$CYT")),
+        Metric("Events", len(sample)),
+        Metric("Compensation", compensation_text(result.tree)),
+    ]
+    bases = {
+        "beads": f"{settings.beads or 0:g} beads per µL",
+        "volume": f"the file's volume, at a dilution of {settings.dilution:g}",
+        "blood": f"a blood count of {settings.blood_count or 0:,} per µL",
+    }
+    if any(each.statistic.kind == "concentration" and not each.problem for each in measured):
+        facts.append(Metric("Cells per µL from", bases[settings.counting]))
+    return [Fields(facts), numbers.table(measured, rounded=True), SummaryNotices()]
 
 
 def statistics(result: Result, medians: bool = True) -> Table:
     tree = result.tree
     vendor = [f"{tree.imported.vendor} count"] if tree.imported.counts else []
     channels = tree.sample.channels if medians and result.medians else ()
+    adjusted = ["Adjusted"] if tree.adjustments else []
     rows: list[list[Any]] = []
     for identity in (ROOT, *tree.populations):
         rows.append(
@@ -111,11 +161,15 @@ def statistics(result: Result, medians: bool = True) -> Table:
                     result.medians[identity][row] if identity in result.medians else None
                     for row in range(len(channels))
                 ),
+                *(tree.adjustments.get(identity, "") for _ in adjusted),
             ]
         )
     columns = ["Population", "Count", "% of parent", "% of total", *vendor]
     return Table(
-        "Populations", [*columns, *(f"Median {channel.title}" for channel in channels)], rows, digits=3
+        "Populations",
+        [*columns, *(f"Median {channel.title}" for channel in channels), *adjusted],
+        rows,
+        digits=3,
     )
 
 
@@ -139,6 +193,9 @@ def _median_table(result: Result) -> list[Table]:
 def _notices(result: Result) -> list[Notice]:
     tree, settings = result.tree, result.settings
     notices = [*(result.mrd.notices if result.mrd else ()), *tree.sample.notices, *tree.notices()]
+    notices += numbers.notices(_numbers(result))
+    if STEADY in tree.counts and (dropped := len(tree.sample) - tree.counts[STEADY]):
+        notices.append(Notice(f"The time gate drops {100 * dropped / len(tree.sample):.1f} % of the events."))
     notices[:0] = [Notice(text, "warning") for text in result.remarks]
     if (compensation := tree.panel.compensation).problem:
         text = f"Not compensated: {compensation.source} {compensation.problem}. Correct or replace it."
@@ -170,6 +227,8 @@ def _values(result: Result) -> dict[str, Any]:
         }
         if identity in tree.imported.counts:
             entry["vendor_count"] = tree.imported.counts[identity]
+        if identity in tree.adjustments:
+            entry["adjusted"] = tree.adjustments[identity]
         if identity in result.medians:
             entry["medians"] = dict(zip(names, result.medians[identity].tolist(), strict=True))
         populations.append(entry | ({"problem": each.problem} if each.problem else {}))
@@ -182,7 +241,7 @@ def _values(result: Result) -> dict[str, Any]:
         "populations": populations,
         "compensation": compensation_text(tree),
         "data_sets": result.data_sets,
-    }
+    } | ({"statistics": numbers.values(_numbers(result))} if result.numbers else {})
 
 
 def _write_membership(tree: GateTree, path: Path) -> None:

@@ -3,12 +3,14 @@
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
+from medseg_gui.core.report import Notice
 from medseg_gui.core.settings import Setting
 from medseg_gui.modalities.cytometry.gating.gates import Plot
+from medseg_gui.modalities.cytometry.gating.scales import inverse, is_valid
 from medseg_gui.modalities.cytometry.plots import sheet
 from medseg_gui.modalities.cytometry.plots.sheet import SCALE_KINDS, WIDEST, Placed
 from medseg_gui.modalities.cytometry.ui.editor import Editor
-from medseg_gui.widgets.forms.setting_controls import ComboBox, NumberControl
+from medseg_gui.widgets.forms.setting_controls import ComboBox, NumberBox, NumberControl
 from medseg_gui.widgets.parts import label, row, tooltip
 
 _WIDTH = Setting(
@@ -18,7 +20,12 @@ _WIDTH = Setting(
     step=0.01,
     kind=float,
     optional=True,
+    unset="Auto",
 )
+_ENDS = {
+    "from": Setting("From", "The value at the start of the axis.", kind=float),
+    "to": Setting("To", "The value at the end of the axis.", kind=float),
+}
 
 
 class AxisControls(QWidget):
@@ -33,9 +40,24 @@ class AxisControls(QWidget):
         for kind, title in SCALE_KINDS.items():
             self.kind.addItem(title, kind)
         self.kind.setPlaceholderText("Imported")
-        line = row(label("XY"[index], "heading"), self.channel, self.kind, self.linear_width)
+        self.ends = [NumberBox(setting) for setting in _ENDS.values()]
+        for box, (word, setting) in zip(self.ends, _ENDS.items(), strict=True):
+            box.setRange(-1e12, 1e12)
+            box.setDecimals(6)
+            box.setFixedWidth(72)
+            box.setToolTip(tooltip(setting.help))
+            box.setAccessibleName(f"{'XY'[index]} {word}")
+            box.valueChanged.connect(self._set_range)
+            box.refused.connect(lambda text: editor.host.notify(Notice(text, "warning")))
+        self.linear_width.box.setFixedWidth(62)
+        for choice in (self.channel, self.kind):
+            choice.setMinimumContentsLength(5)
+        low, high = self.ends
+        line = row(
+            label("XY"[index], "heading"), self.channel, low, high, self.kind, self.linear_width, spacing=4
+        )
         line.setStretch(1, 3)
-        line.setStretch(3, 3)
+        line.setStretch(5, 2)
         self.setLayout(line)
         self.channel.activated.connect(self._change_channel)
         self.kind.activated.connect(lambda: self._rescale(None, None, reset=False))
@@ -59,11 +81,34 @@ class AxisControls(QWidget):
                     self.channel.addItem(title, name)
             self.channel.setCurrentIndex(self.channel.findData(sheet.axis_name(axis) if axis else ""))
         width = sheet.width_of(axis.scale) if axis else None
+        values = inverse(axis.scale, self._placed.spans[self._index]).tolist() if axis else (0, 1)
+        for box, value in zip(self.ends, values, strict=True):
+            box.setEnabled(axis is not None)
+            with QSignalBlocker(box):
+                box.setValue(float(f"{value:.4g}"))
         self.kind.setEnabled(axis is not None)
         self.kind.setCurrentIndex(self.kind.findData(axis.scale.kind if axis else "linear"))
         self.linear_width.setEnabled(width is not None)
         chosen = axis is not None and sheet.axis_name(axis) in dict(self._editor.annotations.scales)
         self.linear_width.show_value(width if chosen else None, width)
+
+    def _set_range(self) -> None:
+        """A range that the scale does not reach lengthens the scale."""
+        if (placed := self._placed) is None:
+            return
+        axis, (low, high) = placed.axes[self._index], (box.value() for box in self.ends)
+        if not (low < high and is_valid(longer := sheet.reaching(axis.scale, low, high))):
+            self._editor.host.notify(Notice("An axis must end above its start, and above zero.", "warning"))
+            self.show_plot(placed)
+            return
+        ends = [
+            tuple(inverse(scale, span).tolist())
+            for scale, span in zip(placed.scales, placed.spans, strict=False)
+        ]
+        ends[self._index], gesture = (low, high), object()
+        if longer != axis.scale:
+            self._editor.rescale(sheet.axis_name(axis), longer, gesture)
+        self._editor.zoom(placed, ends, gesture)
 
     def _change_channel(self) -> None:
         if placed := self._placed:

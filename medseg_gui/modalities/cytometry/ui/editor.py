@@ -10,9 +10,23 @@ from PySide6.QtCore import QObject, Signal
 
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cytometry.gating import tree
-from medseg_gui.modalities.cytometry.gating.gates import ON_AXIS, ROOT, Boolean, Box, Gate, Plot, Point, Scale
+from medseg_gui.modalities.cytometry.gating.adjustments import anchoring
+from medseg_gui.modalities.cytometry.gating.gates import (
+    ON_AXIS,
+    ROOT,
+    STEADY,
+    UNSTABLE_PREFIX,
+    Boolean,
+    Box,
+    Gate,
+    Plot,
+    Point,
+    Scale,
+    Shape,
+)
 from medseg_gui.modalities.cytometry.gating.populations import lineage
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
+from medseg_gui.modalities.cytometry.layout import Layout, Span
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.plots import outlines, sheet
 from medseg_gui.modalities.cytometry.plots.sheet import Placed
@@ -46,6 +60,10 @@ class Editor(QObject):
         return self.result.tree
 
     @property
+    def layout(self) -> Layout:
+        return self.host.annotations.layout or self.tree.layout
+
+    @property
     def _manual_gate(self) -> str:
         return self.assessment.manual_gate if self.assessment else ""
 
@@ -68,6 +86,9 @@ class Editor(QObject):
 
     def draw(self, placed: Placed, tool: str, points: Sequence[Point]) -> None:
         shapes = outlines.sketched(tool, points, len(placed.axes))
+        if tool == "range" and STEADY in self.tree.counts and sheet.is_time(self.tree.sample, placed.axes[0]):
+            self._drop_stretch(placed, shapes[0])
+            return
         identities = self.new_identities(len(shapes))
         dimensions = tuple(
             replace(axis, scale=replace(scale, bounds=ON_AXIS))
@@ -83,6 +104,16 @@ class Editor(QObject):
                 )
             gates.append(Gate(identity, name, placed.plot.population, shape, dimensions, quadrants=group))
         self.add("Draw a gate", gates)
+
+    def _drop_stretch(self, placed: Placed, shape: Shape) -> None:
+        """While there is a time gate, a range of time is one more stretch for it to leave out."""
+        identity = UNSTABLE_PREFIX + self.new_identities(1)[0]
+        axes = tuple(
+            replace(a, scale=scale) for a, scale in zip(placed.plot.axes, placed.scales, strict=True)
+        )
+        gate = Gate(identity, "Dropped by hand", ROOT, shape, axes)
+        self.change("Drop a stretch of time", tree.adding(self.annotations, [gate], this_sample_only=True))
+        self.select(identity)
 
     def add(self, text: str, gates: Sequence[Gate]) -> None:
         if self.may_change():
@@ -107,6 +138,10 @@ class Editor(QObject):
         if not self.may_change():
             return
         changes = tree.reshaping(self.annotations, self.tree, gates, self.this_sample_only or self.reviewing)
+        is_shared = changes.gates != self.annotations.gates
+        if is_shared and any(each.gate == gates[0].id for each in self.layout.following):
+            layout = anchoring(self.layout, self.tree, gates[0]) or self.layout
+            changes = dataclasses.replace(changes, layout=layout)
         study = self.host.study.with_annotations(changes)
         if (
             self._manual_gate
@@ -115,6 +150,35 @@ class Editor(QObject):
         ):
             study = study.with_settings(dataclasses.replace(self.host.settings, source="manual"))
         self.host.edit(f"Change {gates[0].name}", study)
+
+    def follow(self, identity: str, wanted: bool) -> None:
+        others = tuple(each for each in self.layout.following if each.gate != identity)
+        layout: Layout | None = replace(self.layout, following=others)
+        if wanted:
+            layout = anchoring(self.layout, self.tree, self.tree.populations[identity].gate)
+        if layout is None:
+            self.host.notify(Notice("This gate holds too few events here to follow them.", "warning"))
+        elif self.may_change():
+            shared = dataclasses.replace(self.annotations, layout=layout)
+            if wanted:
+                shared = tree.sharing(shared, tree.with_siblings(self.tree, identity))
+            self.host.annotate("Follow the population" if wanted else "Stop following", shared)
+
+    def lay_out(self, text: str, gesture: object = None, **changes: object) -> None:
+        layout = replace(self.layout, **changes)
+        self.host.annotate(text, dataclasses.replace(self.host.annotations, layout=layout), gesture)
+
+    def zoom(self, placed: Placed, ends: Sequence[Span] | None, gesture: object = None) -> None:
+        """To these values on each axis, or with None to the whole scales."""
+        zooms = [each for each in self.layout.zooms if not self._is_same(each[0], placed.plot)]
+        own = [(placed.plot, tuple(ends))] if ends else []
+        self.lay_out("Zoom a plot", gesture, zooms=(*zooms, *own))
+
+    def close_plot(self, plot: Plot) -> None:
+        self.lay_out("Close a plot", closed=(*self.layout.closed, plot))
+
+    def _is_same(self, first: Plot, second: Plot) -> bool:
+        return sheet.key_of(self.tree, first) == sheet.key_of(self.tree, second)
 
     def new_identities(self, number: int) -> list[str]:
         study = self.host.study
@@ -163,7 +227,13 @@ class Editor(QObject):
         plots = list(sheet.listed_plots(self.tree, self.annotations))
         place = plots.index(old) if old in plots else len(plots)
         plots[place : place + 1] = [new] if new else []
-        self.host.annotate("Change the plots", dataclasses.replace(self.host.annotations, plots=tuple(plots)))
+        layout = replace(
+            self.layout,
+            closed=tuple(each for each in self.layout.closed if not (new and self._is_same(each, new))),
+            order=tuple(new if new and each == old else each for each in self.layout.order),
+        )
+        changes = dataclasses.replace(self.host.annotations, plots=tuple(plots), layout=layout)
+        self.host.annotate("Change the plots", changes)
         if new:
             self.plot_wanted.emit(new)
 

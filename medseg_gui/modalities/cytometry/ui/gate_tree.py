@@ -4,10 +4,18 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QIcon, QPixmap
-from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
+from PySide6.QtGui import QColor, QContextMenuEvent, QIcon, QPixmap, QResizeEvent
+from PySide6.QtWidgets import (
+    QColorDialog,
+    QMenu,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from medseg_gui.core.report import format_cell
+from medseg_gui.modalities.cytometry.gating.adjustments import BY_HAND
 from medseg_gui.modalities.cytometry.gating.gates import ROOT
 from medseg_gui.modalities.cytometry.gating.populations import UNGATED
 from medseg_gui.modalities.cytometry.gating.tree import GateTree, restoring
@@ -17,10 +25,12 @@ from medseg_gui.widgets.commands import (
     Selection,
     TakesKeys,
 )
+from medseg_gui.widgets.forms.table_view import Index
 from medseg_gui.widgets.parts import tooltip
 
 _ID = Qt.ItemDataRole.UserRole
 _NUMBERS = range(1, 5)
+_BESIDE_NAME = 26  # Pixels, for the swatch and the margins.
 _STYLE = """
 QTreeView::branch { background: transparent; }
 QTreeView::item { padding: 2px 0; }
@@ -41,14 +51,14 @@ class GateTreeView(TakesKeys, QTreeWidget):
         self.setIndentation(6)
         self.setRootIsDecorated(False)
         self.setItemsExpandable(False)
-        self.setUniformRowHeights(True)
+        self.setWordWrap(True)
+        self.setItemDelegateForColumn(0, _WrappedNames(self))
         self.setStyleSheet(_STYLE)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.header().setStretchLastSection(False)
         self.header().setMinimumSectionSize(30)
         self.setIconSize(QSize(9, 9))
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.itemSelectionChanged.connect(self._choose)
         self.itemActivated.connect(lambda item: editor.open_child_plot(item.data(0, _ID)))
         self.itemChanged.connect(self._rename)
@@ -72,6 +82,37 @@ class GateTreeView(TakesKeys, QTreeWidget):
             self._show_selection()
             for index in _NUMBERS:
                 self.resizeColumnToContents(index)
+            self._fit_names()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_names()
+
+    def room_for_name(self, index: Index) -> int:
+        depth = 0
+        while (index := index.parent()).isValid():
+            depth += 1
+        return self.columnWidth(0) - depth * self.indentation() - _BESIDE_NAME
+
+    def _fit_names(self) -> None:
+        """Names wrap, and no word is cut: the share of all events gives way first, then the tree scrolls."""
+        needed = max(
+            (
+                self.columnWidth(0)
+                - self.room_for_name(self.indexFromItem(item))
+                + self.fontMetrics().horizontalAdvance(word)
+                for item in self.rows.values()
+                for word in item.text(0).split()
+            ),
+            default=0,
+        )
+        for hidden in (False, True):
+            self.setColumnHidden(3, hidden)
+            if (room := self.viewport().width() - sum(map(self.columnWidth, _NUMBERS))) >= max(needed, 120):
+                break
+        if self.columnWidth(0) != max(room, needed):
+            self.setColumnWidth(0, max(room, needed))
+            self.scheduleDelayedItemsLayout()
 
     def keys(self) -> Keys:
         editor = self._editor
@@ -79,7 +120,7 @@ class GateTreeView(TakesKeys, QTreeWidget):
             **Selection.RENAME.does(
                 lambda: self.editItem(self.rows[editor.selected], 0), when=editor.selected
             ),
-            **Selection.REMOVE.does(lambda: editor.remove(self._chosen()), when=editor.result),
+            **Selection.REMOVE.does(lambda: editor.remove(self.chosen()), when=editor.result),
         }
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -87,7 +128,7 @@ class GateTreeView(TakesKeys, QTreeWidget):
             self.menu().popup(event.globalPos())
 
     def menu(self) -> QMenu:
-        editor, chosen, identity = self._editor, self._chosen(), self._editor.selected
+        editor, chosen, identity = self._editor, self.chosen(), self._editor.selected
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if identity in editor.tree.counts:
@@ -96,10 +137,22 @@ class GateTreeView(TakesKeys, QTreeWidget):
         if (restored := restoring(editor.annotations)) != editor.annotations:
             title = "Restore the imported and automatic gates"
             menu.addAction(title, partial(editor.change, title, restored))
+        if editor.layout.closed:
+            menu.addAction(
+                "Show the closed plots", partial(editor.lay_out, "Show the closed plots", closed=())
+            )
         if identity not in editor.tree.populations or not chosen:
             return menu
         menu.addAction("Rename", partial(self.editItem, self.rows[identity], 0))
         menu.addAction("Delete", partial(editor.remove, chosen))
+        menu.addAction("Colour…", partial(self._choose_colour, identity))
+        if (gate := editor.tree.populations[identity].gate).dimensions and not gate.is_automatic:
+            follows = any(each.gate == identity for each in editor.layout.following)
+            action = menu.addAction(
+                "Follow the population from sample to sample", partial(editor.follow, identity, not follows)
+            )
+            action.setCheckable(True)
+            action.setChecked(follows)
         path = editor.tree.populations[identity].path
         menu.addAction(
             "Use as the manual MRD gate",
@@ -118,6 +171,16 @@ class GateTreeView(TakesKeys, QTreeWidget):
             action.setEnabled(operator == "not" or len(chosen) > 1)
         return menu
 
+    def _choose_colour(self, identity: str) -> None:
+        def keep(colour: QColor) -> None:
+            colours = dict(self._editor.layout.colours) | {identity: colour.name()}
+            self._editor.lay_out("Change a colour", colours=tuple(colours.items()))
+
+        dialog = QColorDialog(QColor(self._editor.tree.populations[identity].colour), self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.colorSelected.connect(keep)
+        dialog.open()
+
     def _add_row(self, tree: GateTree, identity: str) -> None:
         population = tree.populations.get(identity)
         parent = self.rows.get(population.gate.parent) if population else None
@@ -132,7 +195,9 @@ class GateTreeView(TakesKeys, QTreeWidget):
             item.setTextAlignment(index, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
     def _show_details(self, tree: GateTree) -> None:
-        adjusted = {gate.id for gate in self._editor.annotations.adjusted}
+        adjusted = dict.fromkeys((gate.id for gate in self._editor.annotations.adjusted), BY_HAND) | dict(
+            tree.adjustments
+        )
         self.headerItem().setText(4, tree.imported.vendor)
         self.setColumnHidden(4, not tree.imported.counts)
         for identity, each in tree.populations.items():
@@ -140,7 +205,7 @@ class GateTreeView(TakesKeys, QTreeWidget):
             style.setItalic(identity in adjusted)
             item.setFont(0, style)
             item.setText(4, format_cell(tree.imported.counts.get(identity)))
-            note = each.problem or ("adjusted for this sample" if identity in adjusted else "")
+            note = each.problem or (f"for this sample, {adjusted[identity]}" if identity in adjusted else "")
             item.setToolTip(0, tooltip(f"{each.path}: {note}" if note else each.path))
 
     def _show_counts(self, tree: GateTree) -> None:
@@ -159,11 +224,11 @@ class GateTreeView(TakesKeys, QTreeWidget):
                 item.setText(2, _percent(tree.percent(identity) if identity else None))
                 item.setText(3, _percent(tree.percent(identity, of=ROOT)))
 
-    def _chosen(self) -> list[str]:
+    def chosen(self) -> list[str]:
         return [identity for item in self.selectedItems() if (identity := item.data(0, _ID))]
 
     def _choose(self) -> None:
-        self._editor.select(next(reversed(self._chosen()), ROOT))
+        self._editor.select(next(reversed(self.chosen()), ROOT))
 
     def _show_selection(self) -> None:
         if (item := self.rows.get(self._editor.selected)) and not item.isSelected():
@@ -177,6 +242,17 @@ class GateTreeView(TakesKeys, QTreeWidget):
                 item.setText(0, self._editor.tree.name(identity))
         elif name != self._editor.tree.name(identity):
             self._editor.rename(identity, name)
+
+
+class _WrappedNames(QStyledItemDelegate):
+    def __init__(self, tree: GateTreeView) -> None:
+        super().__init__(tree)
+        self._tree = tree
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        room = self._tree.room_for_name(index)
+        text = self._tree.fontMetrics().boundingRect(0, 0, room, 0, Qt.TextFlag.TextWordWrap, index.data())
+        return QSize(room, text.height() + 6)
 
 
 def _percent(value: float | None) -> str:

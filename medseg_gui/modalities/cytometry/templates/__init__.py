@@ -1,0 +1,1 @@
+"""A panel saved with no sample in it."""
