@@ -1,5 +1,6 @@
 """The Cytometry tab: gating on generated marrow and on the compliance and vendor files."""
 
+import shutil
 import statistics
 import threading
 import time
@@ -7,12 +8,16 @@ import warnings
 
 import numpy as np
 import psutil
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 
 from benchmarks import cytometry_mrd
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.progress import Progress
+from medseg_gui.core.runner import Runner
+from medseg_gui.core.study import Source, Study
+from medseg_gui.modalities.cytometry import MODALITY
 from medseg_gui.modalities.cytometry.example.synthetic import TOP, Marrow
 from medseg_gui.modalities.cytometry.exchange.gatingml_writer import write_gatingml
 from medseg_gui.modalities.cytometry.gating.gates import Dimension, Gate, Polygon, Scale
@@ -20,8 +25,10 @@ from medseg_gui.modalities.cytometry.pipeline import gated
 from medseg_gui.modalities.cytometry.plots import outlines
 from medseg_gui.modalities.cytometry.readers import load
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
+from medseg_gui.modalities.cytometry.templates import lymphocytes
+from medseg_gui.modalities.cytometry.worklist import COMBINER
 from tests import driving
-from tests.modalities.cytometry import files
+from tests.modalities.cytometry import blood, files
 
 REAL = DATA / "cytometry"
 LOGICLE = Scale("logicle", TOP, 0.5)
@@ -89,8 +96,12 @@ def speed(folder):
     with window("cytometry") as shown, PeakMemory() as peak:
         yield "Drop, 10 million × 30", shown.time_drop(huge, gates)
         yield "Drag of the top gate, 10 million × 30", _drag(shown)
+        shown.tab.workbench.view.sheet.enlarge(True)
+        yield "The same in an enlarged plot", _drag(shown)
+        yield "Zoom of the enlarged plot, 10 million × 30", _zoom(shown)
     yield "Window's memory, 10 million × 30", f"{peak.bytes / huge.stat().st_size:.2f} times the file"
     huge.unlink()
+    yield from _plate(folder)
     yield from cytometry_mrd.speed(folder)
 
 
@@ -135,6 +146,7 @@ def _drag(shown):
     view.editor.select("G1")
     driving.settle(shown)
     plot, times = view.sheet.views[0], []
+    plot.repaint()
     start = plot.frame.place(*outlines.handles(plot.gates["G1"], plot.placed.scales)[1]).toPoint()
     QTest.mousePress(plot, driving.LEFT, driving.PLAIN, start)
     for step in range(3, 43):
@@ -147,6 +159,53 @@ def _drag(shown):
     return (
         f"median {duration(statistics.median(times))}, worst {duration(max(times))}; "
         f"exact {duration(exact)} after release, longest pause {duration(shown.longest_pause)}"
+    )
+
+
+def _zoom(shown):
+    """From each notch of the wheel to the end of the repaint."""
+    plot, times = shown.tab.workbench.view.sheet.views[0], []
+    place, plain = (
+        plot.frame.box.center(),
+        (Qt.MouseButton.NoButton, driving.PLAIN, Qt.ScrollPhase.NoScrollPhase, False),
+    )
+    for notch in [120] * 15 + [-120] * 10:
+        began = time.perf_counter()
+        driving.QApplication.sendEvent(plot, QWheelEvent(place, place, QPoint(), QPoint(0, notch), *plain))
+        driving.QApplication.processEvents()
+        times.append(time.perf_counter() - began)
+    began, before = time.perf_counter(), plot.events
+    driving.wait_until(lambda: plot.events is not before)
+    sharp = duration(time.perf_counter() - began)
+    return f"median {duration(statistics.median(times))}, worst {duration(max(times))}; sharp {sharp} later"
+
+
+def _plate(folder):
+    """The shipped template, whose gates follow. FlowKit has the same gates, fixed."""
+    import flowkit
+
+    tubes = [blood.write_blood(folder / f"tube{n}.fcs", 100_000, n, 0.7 + n / 20)[0] for n in range(12)]
+    tubes += [shutil.copy(tubes[n % 12], folder / f"tube{n}.fcs") for n in range(12, 96)]
+    lymphocytes.template().write(template := folder / "template.json")
+    settings = Settings(template=template)
+    write_gatingml(
+        gated(load(tubes[6], Progress()), settings, Annotations(), Progress()), gates := folder / "six.xml"
+    )
+    runner = Runner(MODALITY, Study(settings, Annotations(), tuple(map(Source.at, tubes))))
+    ours = seconds(lambda: runner.combine(COMBINER, Progress()), repeats=2)
+
+    def theirs():
+        with warnings.catch_warnings(action="ignore"):
+            session = flowkit.Session(str(gates), [str(tube) for tube in tubes[:12]])
+            session.analyze_samples(use_mp=False)
+            return session.get_analysis_report()
+
+    taken = 8 * seconds(theirs, repeats=2)
+    yield "Template over 96 tubes of 100,000 events, to one table", duration(ours)
+    yield "FlowKit, as 8 times 12 of them", f"{duration(taken)}: {taken / ours:.1f} times ours"
+    yield (
+        "Command, the 96 tubes",
+        command("cytometry", *tubes, "--template", template, "--out", folder / "plate"),
     )
 
 

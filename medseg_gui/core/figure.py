@@ -1,4 +1,4 @@
-"""A figure as plain data. `widgets/figure_painter.py` draws it for the screen, PNG, SVG and PDF.
+"""A figure as plain data. `widgets/plots/figure_painter.py` draws it for the screen, PNG, SVG and PDF.
 
 A colour is `#rrggbb`, or "ink" or "muted", which follow the theme.
 """
@@ -104,6 +104,8 @@ class Text:
     y: float
     text: str
     colour: str = "ink"
+    backed: bool = False
+    """Whether it has a veil behind it, to be read over a picture."""
 
 
 Layer = Line | Points | Band | Boxes | Picture | Rule | Text

@@ -57,6 +57,10 @@ def paint_layer(painter: QPainter, layer: Layer, frame: Frame, theme: Theme) -> 
                 painter.drawLine(QLineF(box.left(), at.y(), box.right(), at.y()))
         case Text():
             at = frame.place(layer.x, layer.y)
+            if layer.backed:
+                veil = QRectF(painter.fontMetrics().boundingRect(layer.text)).adjusted(-2, 1, 2, -1)
+                veil.moveCenter(at)
+                painter.fillRect(veil, theme.colour("panel", 0.8))
             painter.setPen(theme.colour(layer.colour))
             painter.drawText(
                 QRectF(at.x() - 300, at.y() - 100, 600, 200), Qt.AlignmentFlag.AlignCenter, layer.text

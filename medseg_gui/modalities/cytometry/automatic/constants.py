@@ -82,9 +82,11 @@ SIBLING_GAP = 3  # The blasts' standard deviations, by which a sibling differs i
 SIBLING_CORE = 0.4  # The least share of a sibling that lies where the blasts have their inner half.
 UNLIKE = 0.8  # Library units over the antibodies, from a cluster to the nearest that the library knows.
 
-# The time gate. Chosen on simulated steady runs and clogs, before it was tried on real ones.
+# The time gate. Chosen by eye on simulated runs and on the instrument files.
 SLICE_EVENTS, MOST_SLICES, FEWEST_SLICES = 100, 400, 10  # The run is cut into slices of equal counts.
 STRAY_DEVIATIONS = 5  # Standard errors of a slice's mean rank, by which it strays.
+RUN_DEVIATIONS = 3.5  # And robust standard deviations of the run's own slices.
 STRAY_RANK = 0.1  # And the least shift in that mean, where ranks run from 0 to 1.
 STRAY_RATE = 2.5  # Times faster or slower than the median slice.
+MOST_HICCUPS = 10  # More changes of rate than this are a pump's pulse, and only those twice as bad count.
 FRINGE = 0.55  # Of those limits: a slice beside an unstable stretch joins it.

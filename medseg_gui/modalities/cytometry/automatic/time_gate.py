@@ -70,11 +70,19 @@ def _straying(values: Array, starts: Array) -> Array:
     if (np.diff(means) >= 0).all() and len(np.unique(means)) <= 7:  # An event's number, and no signal.
         return np.zeros(len(starts))
     limit = np.maximum(tuned.STRAY_DEVIATIONS * _RANK_DEVIATION / np.sqrt(sizes), tuned.STRAY_RANK)
-    return np.asarray(np.abs(means - np.median(means)) / limit)
+    return _against_usual(means, limit)
 
 
 def _straying_rate(edges: Array, times: Array) -> Array:
     """Likewise for each slice's length. A coarse clock leaves each length a tick or two in doubt."""
     steps = np.diff(times)
     lengths = np.diff(edges) + 2 * steps[steps > 0].min()
-    return np.asarray(np.abs(np.log(lengths / np.median(lengths))) / np.log(tuned.STRAY_RATE))
+    scores = _against_usual(np.log(lengths), np.log(tuned.STRAY_RATE))
+    is_rhythm = np.count_nonzero(np.diff(scores > 1, prepend=False)) / 2 > tuned.MOST_HICCUPS
+    return scores / max(float(np.median(scores[scores > 1])) * 2, 1) if is_rhythm else scores
+
+
+def _against_usual(slices: Array, least: Array | float) -> Array:
+    """A run that wavers throughout has wider limits."""
+    offsets = np.abs(slices - np.median(slices))
+    return np.asarray(offsets / np.maximum(least, tuned.RUN_DEVIATIONS * 1.4826 * np.median(offsets)))

@@ -42,13 +42,12 @@ def follow(shape: Box | Polygon | Ellipsoid, centre: tuple[float, ...], places: 
         if doubt or np.abs(shift - before).max() < _NEAREST / 10:
             break
     shift = np.where(np.abs(shift) < _NEAREST, 0, shift.round(3))
-    inside = _holds(moved(shape, shift.tolist()), places)
-    if np.array_equal(inside, _holds(shape, places)):
-        shift = 0 * shift
     nudges = _BORDER * np.r_[np.eye(len(shift)), -np.eye(len(shift))]
-    crossing = max(
-        np.count_nonzero(_holds(moved(shape, (shift + each).tolist()), places) != inside) for each in nudges
-    )
+    trials = np.concatenate([places - by[:, None] for by in (0 * shift, shift, *(shift + nudges))], axis=1)
+    unmoved, inside, *nudged = _holds(shape, trials).reshape(len(nudges) + 2, -1)
+    if np.array_equal(inside, unmoved):
+        shift = 0 * shift
+    crossing = max(np.count_nonzero(each != inside) for each in nudged)
     if crossing > max(_CROWDED_BORDER * np.count_nonzero(inside), _FEWEST_EVENTS):
         doubt = doubt or "has a border that runs through a population"
     return Move(tuple(shift.tolist()) if shift.any() else (), doubt)

@@ -11,6 +11,9 @@ from medseg_gui.modalities.cytometry.gating.scales import BLOCK, bounded, quick_
 from medseg_gui.modalities.cytometry.gating.shapes import contains
 from medseg_gui.modalities.cytometry.sample import Sample
 
+_ENOUGH_EVENTS = 1500  # For a median that is steady to a thousandth of an axis.
+_SCRAMBLE = np.uint32(0x9E3779B9)
+
 
 def values_of(sample: Sample, dimension: Dimension) -> Array:
     """A settled dimension's value for each event, before its scale."""
@@ -65,11 +68,21 @@ def _members(sample: Sample, step: Step) -> Array:
 
 
 def places_of(sample: Sample, step: Step) -> Array:
-    """(dimensions, events): the parent's events on a gate's own scales."""
-    events = np.flatnonzero(members(sample, step.parent))
+    """(dimensions, events): the parent's events on a gate's scales; a fair part, if it holds many."""
+    share = _ENOUGH_EVENTS / max(np.count_nonzero(members(sample, step)), _ENOUGH_EVENTS)
+    events = np.flatnonzero(members(sample, step.parent) & (_lots(sample) <= int(share * (2**32 - 1))))
     return np.stack(
         [bounded(d.scale, quick_forward(d.scale, values_of(sample, d).take(events))) for d in step.dimensions]
     )
+
+
+@stage
+def _lots(sample: Sample) -> Array:
+    """A number for each event that looks random, but depends only on its values."""
+    lots = np.zeros(len(sample), np.uint32)
+    for row in sample.values[:3]:
+        lots = (lots ^ (lots >> 15) ^ row.astype(np.float32).view(np.uint32)) * _SCRAMBLE
+    return lots
 
 
 @stage

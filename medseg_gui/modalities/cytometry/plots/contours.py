@@ -1,6 +1,6 @@
 """Contours of density: a plot's own events, or other samples' behind them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -31,7 +31,8 @@ class Contoured:
             return []
         x, y = (forward(axis.scale, self.values[axis.channel]).clip(0, 1) for axis in placed.axes)
         density = smoothed(np.histogram2d(y, x, _SIDE, placed.spans[::-1])[0], _SMOOTHING)
-        return [contour_line(density, levels_holding(density, HELD_SHARES), placed.spans, self.colour)]
+        levels = levels_holding(density, HELD_SHARES)
+        return [contour_line(density, [level], placed.spans, self.colour) for level in levels]
 
 
 def smoothed(counts: Array, cells: float) -> Array:
@@ -45,18 +46,20 @@ def levels_holding(density: Array, shares: Sequence[float]) -> Array:
     return np.asarray(ranked[np.searchsorted(held, np.multiply(shares, held[-1]))])
 
 
-def contour_line(density: Array, levels: Array, spans: Sequence[Span], colour: str, label: str = "") -> Line:
+def contour_line(
+    density: Array, levels: Iterable[float], spans: Sequence[Span], colour: str, label: str = ""
+) -> Line:
     """Every contour as one broken line. Rows of `density` run up the plot."""
-    parts = [np.full((1, 2), np.nan)]
+    parts, gap = [np.zeros((0, 2))], np.full((1, 2), np.nan)
     for level in levels:
         outlines, _ = cv2.findContours(
             (density > level).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
         )
         for ring in (outline[:, 0].astype(float) for outline in outlines if len(outline) > 6):
             even = sum(np.roll(ring, by, axis=0) for by in range(-2, 3)) / 5
-            parts += [np.asarray(even)[::3], np.asarray(even)[:1], parts[0]]
+            parts += [gap, np.asarray(even)[::3], np.asarray(even)[:1]]
     x, y = (
         low + (cells + 0.5) / len(density) * (high - low)
-        for cells, (low, high) in zip(np.concatenate(parts).T, spans, strict=True)
+        for cells, (low, high) in zip(np.concatenate(parts)[1:].T, spans, strict=True)
     )
     return Line(x, y, colour, label, width=1)

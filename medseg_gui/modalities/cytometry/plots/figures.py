@@ -160,7 +160,10 @@ def gate_layers(placed: Placed, tree: GateTree) -> list[Layer]:
         ):
             y -= 0.07
         labels.append((x, y, text))
-    return [*lines, *(Text(start[0] + x * size[0], start[1] + y * size[1], text) for x, y, text in labels)]
+    return [
+        *lines,
+        *(Text(start[0] + x * size[0], start[1] + y * size[1], text, backed=True) for x, y, text in labels),
+    ]
 
 
 def in_view(placed: Placed, tree: GateTree) -> Array:

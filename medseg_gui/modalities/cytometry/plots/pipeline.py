@@ -9,6 +9,7 @@ from medseg_gui.modalities.cytometry.gating.pipeline import values_of
 from medseg_gui.modalities.cytometry.sample import Channel, Sample
 
 _BEYOND_BULK = 2  # Times the 90th percentile.
+_CORNER = 1 / 8  # Of a channel's range.
 
 
 @stage
@@ -21,12 +22,7 @@ def spread_of(sample: Sample, axis: Dimension) -> tuple[Channel | None, float, f
     negatives = int(np.searchsorted(values, 0))
     far = -float(values[negatives // 20]) if negatives > 10 else 0
     high = float(values[-1 - margin])
-    if (
-        margin and channel and markers.is_scatter(channel.name)
-    ):  # Clumps must not push the cells into a corner.
-        high = (
-            min(high, _BEYOND_BULK * float(values[len(values) * 9 // 10]))
-            if values[len(values) // 2] > 0
-            else high
-        )
+    bulk = _BEYOND_BULK * float(values[len(values) * 9 // 10])
+    if channel and markers.is_scatter(channel.name) and 0 < bulk < channel.top * _CORNER:
+        high = min(high, bulk)  # A few clumps must not keep the cells in a corner.
     return channel, float(values[margin]), max(high, 1e-6), far

@@ -11,7 +11,7 @@ NAME = "Lymphocyte subsets"
 _LINEAR, _LOGICLE = Scale("linear", 2**18, bounds=ON_AXIS), Scale("logicle", 2**18, 0.7, bounds=ON_AXIS)
 _BORDER, _DIM, _BRIGHT = 0.45, 0.18, 0.68  # Places on the logicle scale.
 _WITH, _WITHOUT = (_BORDER, None), (None, _BORDER)
-_LYMPHOCYTES = Polygon(((0.64, -0.02), (0.64, 0.17), (0.7, 0.22), (0.92, 0.22), (0.92, -0.02)))
+_LYMPHOCYTES = Polygon(((0.64, -0.2), (0.64, 0.17), (0.7, 0.22), (0.92, 0.22), (0.92, -0.2)))
 
 # Each gate's parent, markers and shape, and where its population is expected.
 _GATES: dict[str, tuple[str, tuple[str, ...], Box | Polygon, tuple[float, ...]]] = {
@@ -50,4 +50,4 @@ def template() -> Template:
         *(Statistic(name, "concentration", (name,)) for name in subsets),
     )
     following = tuple(Following(name, centre) for name, (*_, centre) in _GATES.items())
-    return Template(gates, (), (), Layout(following=following, statistics=statistics, title=NAME), True)
+    return Template(gates, None, (), Layout(following=following, statistics=statistics, title=NAME), True)

@@ -44,21 +44,33 @@ class AxisControls(QWidget):
         for box, (word, setting) in zip(self.ends, _ENDS.items(), strict=True):
             box.setRange(-1e12, 1e12)
             box.setDecimals(6)
-            box.setFixedWidth(72)
+            box.setFixedWidth(74)
             box.setToolTip(tooltip(setting.help))
             box.setAccessibleName(f"{'XY'[index]} {word}")
             box.valueChanged.connect(self._set_range)
             box.refused.connect(lambda text: editor.host.notify(Notice(text, "warning")))
-        self.linear_width.box.setFixedWidth(62)
+        self.linear_width.box.setFixedWidth(82)
         for choice in (self.channel, self.kind):
-            choice.setMinimumContentsLength(5)
+            choice.setMinimumContentsLength(4)
+        # On one line, which leaves the height to the plots.
+        self._width_parts = self.linear_width.slider, self.linear_width.box, self.linear_width.reset
+        for part in self._width_parts:
+            part.setToolTip(part.toolTip() or self.linear_width.toolTip())
         low, high = self.ends
         line = row(
-            label("XY"[index], "heading"), self.channel, low, high, self.kind, self.linear_width, spacing=4
+            label("XY"[index], "heading"),
+            self.channel,
+            low,
+            high,
+            self.kind,
+            *self._width_parts,
+            self.linear_width,
+            spacing=4,
         )
         line.setStretch(1, 3)
         line.setStretch(5, 2)
         self.setLayout(line)
+        self.linear_width.hide()
         self.channel.activated.connect(self._change_channel)
         self.kind.activated.connect(lambda: self._rescale(None, None, reset=False))
         self.linear_width.edited.connect(self._rescale)
@@ -88,9 +100,10 @@ class AxisControls(QWidget):
                 box.setValue(float(f"{value:.4g}"))
         self.kind.setEnabled(axis is not None)
         self.kind.setCurrentIndex(self.kind.findData(axis.scale.kind if axis else "linear"))
-        self.linear_width.setEnabled(width is not None)
         chosen = axis is not None and sheet.axis_name(axis) in dict(self._editor.annotations.scales)
         self.linear_width.show_value(width if chosen else None, width)
+        for part in self._width_parts:
+            part.setEnabled(width is not None)
 
     def _set_range(self) -> None:
         """A range that the scale does not reach lengthens the scale."""

@@ -24,7 +24,7 @@ from medseg_gui.widgets.parts import STRETCH, clear, column, label, row, scrolli
 from medseg_gui.widgets.plots.figure_view import FigureView
 
 MODES = ("Samples side by side", "Samples overlaid", "Populations overlaid")
-_PLOT_WIDTH = 260
+_PLOT_WIDTH = 225
 _MOST_KEYED = 12
 
 Compared = tuple[list[Figure], list[str]]

@@ -50,13 +50,11 @@ class LibraryPage(QWidget):
         ]
         for page in (self.table, self.evaluation):
             self._stack.addWidget(page)
-        files = row(
-            button("New…", self._create), button("Open…", self._open), *self._changes, STRETCH, self._export
-        )
+        files = row(button("New…", self._create), button("Open…", self._open), *self._changes, STRETCH)
         self.setLayout(
             column(
                 files,
-                row(self.case, self._add),
+                row(self.case, self._add, self._export),
                 self._note,
                 self._stack,
                 label("Markers", "heading"),

@@ -47,7 +47,8 @@ class MatrixEditor(QWidget):
         self.table.setTabKeyNavigation(False)
         self.table.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.table.verticalHeader().setDefaultSectionSize(21)
-        self.table.horizontalHeader().setDefaultSectionSize(74)
+        self.table.horizontalHeader().setMinimumSectionSize(64)
+        self.table.horizontalHeader().setHighlightSections(False)
         self.table.setMinimumHeight(90)
         self.table.setMaximumHeight(175)
         self._revert = button(
@@ -107,6 +108,7 @@ class MatrixEditor(QWidget):
                     if down == across:
                         item.setFlags(Qt.ItemFlag.NoItemFlags)
                     self.table.setItem(down, across, item)
+                self.table.resizeColumnsToContents()
                 if self.table.currentRow() < 0 and len(matrix.dyes) > 1:
                     spills = np.array(matrix.rows) - 2 * np.eye(len(matrix.dyes), len(matrix.detectors))
                     self.table.setCurrentCell(*map(int, np.unravel_index(spills.argmax(), spills.shape)))

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.figure import Figure, Layer, Text
+from medseg_gui.core.figure import Figure, Layer
 from medseg_gui.modalities.cytometry.gating.gates import ROOT, Box, Dimension, Gate, Point, Polygon
 from medseg_gui.modalities.cytometry.gating.scales import ticks
 from medseg_gui.modalities.cytometry.layout import Span
@@ -125,10 +125,6 @@ class PlotView(EditableFigure):
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
         painter.setClipRect(self.frame.box.adjusted(-1, -1, 1, 1))
         for layer in (*self.events, *self._outlines):
-            if isinstance(layer, Text):
-                box = QRectF(painter.fontMetrics().boundingRect(layer.text)).adjusted(-2, 1, 2, -1)
-                box.moveCenter(self.frame.place(layer.x, layer.y))
-                painter.fillRect(box, colours.colour("panel", 0.7))
             paint_layer(painter, layer, self.frame, colours)
 
     def focusInEvent(self, event: QFocusEvent) -> None:

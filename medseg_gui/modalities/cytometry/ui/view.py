@@ -80,7 +80,7 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
         for name, tool in self.tools.items():
             tool.clicked.connect(lambda checked, name=name: self._use(name if checked else ""))
         self.review.hide()  # Before the layout sees it, or the window grows to hold it too.
-        self._axis_bar = holder(column(*self.axes, spacing=0))
+        self._axis_bar = holder(column(*self.axes, spacing=2))
         self._stack = QStackedWidget()
         plots = column(self._toolbar(), spacing=4)
         plots.addWidget(self.sheet, 1)
@@ -97,7 +97,7 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
             self._stack.addWidget(page)
         self.setLayout(column(self.pages, self._stack, spacing=2))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.data_sets, self.only_here = ComboBox(), QCheckBox("This sample only")
+        self.data_sets, self.only_here = ComboBox(), QCheckBox("Gate this sample only")
         self.only_here.setToolTip(
             tooltip("Draw and adjust gates for this sample only, and not for every open one.")
         )
