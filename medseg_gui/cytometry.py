@@ -27,6 +27,8 @@ def analyse(path: PathLike | Array, *, channels: list[str] | None = None, **opti
         The command line's, with underscores for hyphens. The main ones:
 
         - `gates`: a Gating-ML, FlowJo or FACSDiva file.
+        - `template`: a saved panel. `counting`, with `beads`, `blood_count` or `dilution`: cells per µL.
+        - `time_gate`: leave out unstable stretches.
         - `compensate`, and `compensation`: a spillover matrix as CSV.
         - `medians`: add each population's median in every channel.
         - `library`, `method` and `threshold`: find blasts.
@@ -48,6 +50,7 @@ def analyse(path: PathLike | Array, *, channels: list[str] | None = None, **opti
         `.tables`:
 
         - `populations`: a row for each: Population, Count, % of parent, % of total, and any medians.
+        - `statistics`, where a template has any: Statistic, Value, Unit, Reference range, Flag.
     """
     return analyse_source(MODALITY, path, options, partial(_save_array, channels or []))
 
