@@ -69,7 +69,7 @@ def _members(sample: Sample, step: Step) -> Array:
 
 def places_of(sample: Sample, step: Step) -> Array:
     """(dimensions, events): the parent's events on a gate's scales; a fair part, if it holds many."""
-    share = _ENOUGH_EVENTS / max(np.count_nonzero(members(sample, step)), _ENOUGH_EVENTS)
+    share = _ENOUGH_EVENTS / max(int(np.count_nonzero(members(sample, step))), _ENOUGH_EVENTS)
     events = np.flatnonzero(members(sample, step.parent) & (_lots(sample) <= int(share * (2**32 - 1))))
     return np.stack(
         [bounded(d.scale, quick_forward(d.scale, values_of(sample, d).take(events))) for d in step.dimensions]
