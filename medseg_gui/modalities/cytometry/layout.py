@@ -30,7 +30,7 @@ class Following(Value, frozen=True):
     centre: tuple[float, ...]
 
 
-class Layout(Value, frozen=True):
+class PanelLayout(Value, frozen=True):
     style: Style = "pseudocolour"
     order: tuple[Plot, ...] = ()
     closed: tuple[Plot, ...] = ()

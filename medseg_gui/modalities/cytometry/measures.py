@@ -29,7 +29,7 @@ class _Unknown(Exception):
 
 
 @dataclass(frozen=True)
-class Measured:
+class ReportedNumber:
     statistic: Statistic
     value: float | None
     problem: str = ""
@@ -65,12 +65,12 @@ class Measured:
         return f"from {low:g}" if high is None else f"{low:g} to {high:g}"
 
 
-def measure(tree: GateTree, settings: Settings) -> tuple[Measured, ...]:
-    def attempt(statistic: Statistic) -> Measured:
+def measure(tree: GateTree, settings: Settings) -> tuple[ReportedNumber, ...]:
+    def attempt(statistic: Statistic) -> ReportedNumber:
         try:
-            return Measured(statistic, _value(statistic, tree, settings))
+            return ReportedNumber(statistic, _value(statistic, tree, settings))
         except (_Unknown, Misfit, UserError) as reason:
-            return Measured(statistic, None, str(reason).rstrip("."))
+            return ReportedNumber(statistic, None, str(reason).rstrip("."))
 
     return tuple(map(attempt, tree.layout.statistics))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.signing import Signature, Signed
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
-from medseg_gui.modalities.cytometry.measures import Measured
+from medseg_gui.modalities.cytometry.measures import ReportedNumber
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.mrd.phenotype import Phenotype
 from medseg_gui.modalities.cytometry.mrd.stored import Diagnosis, FrozenResult
@@ -21,7 +21,7 @@ class Result:
     data_sets: int
     medians: dict[str, Array] = field(default_factory=dict)
     """For each population by id, one for each channel, if they were asked for."""
-    numbers: tuple[Measured, ...] = ()
+    numbers: tuple[ReportedNumber, ...] = ()
     mrd: Assessment | None = None
     phenotype: Phenotype = ()
     diagnosis: Diagnosis | None = None

@@ -8,7 +8,7 @@ from medseg_gui.core.settings import TabSettings, setting
 from medseg_gui.core.signing import Ledger
 from medseg_gui.core.study import SHARED
 from medseg_gui.modalities.cytometry.gating.gates import Gate, Matrix, Plot, Scale
-from medseg_gui.modalities.cytometry.layout import Layout
+from medseg_gui.modalities.cytometry.layout import PanelLayout
 from medseg_gui.modalities.cytometry.mrd.stored import CoursePoint, Diagnosis, FrozenResult, HashedSignOff
 
 Method = Literal["adaptive", "gmm", "autoencoder", "svm"]
@@ -284,7 +284,7 @@ class Annotations:
     """Beside those that the gates need. None until the user changes the first plots."""
     scales: tuple[tuple[str, Scale], ...] = field(default=(), metadata=SHARED)
     """How channels are displayed."""
-    layout: Layout | None = field(default=None, metadata=SHARED)
+    layout: PanelLayout | None = field(default=None, metadata=SHARED)
     """None until the user changes the template's."""
     adjusted: tuple[Gate, ...] = ()
     kept_stretches: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ import pytest
 from medseg_gui.modalities.cytometry.automatic.time_gate import find_unstable
 from medseg_gui.modalities.cytometry.gating.adjustments import anchoring
 from medseg_gui.modalities.cytometry.gating.gates import STEADY, Box, Dimension, Gate, Scale
-from medseg_gui.modalities.cytometry.layout import Layout, Statistic
+from medseg_gui.modalities.cytometry.layout import PanelLayout, Statistic
 from medseg_gui.modalities.cytometry.settings import Annotations
 from medseg_gui.modalities.cytometry.templates import shelf
 from medseg_gui.modalities.cytometry.templates.template import template_of
@@ -76,7 +76,7 @@ def test_each_kind_of_number_by_hand(tmp_path, analysed):
         Statistic("gone", "count", ("drawn:9",)),
         Statistic("absolute", "concentration", dim),
     )
-    annotations = Annotations(gates=gates, layout=Layout(statistics=statistics))
+    annotations = Annotations(gates=gates, layout=PanelLayout(statistics=statistics))
     numbers = analysed(path, annotations).numbers
     assert [each.value for each in numbers] == pytest.approx([20.1, 67, 1.005, 200, 34.13, None, None])
     assert [each.flag for each in numbers[:3]] == ["low", "", "high"]
@@ -103,7 +103,9 @@ def test_a_saved_gate_follows_its_population_and_keeps_its_statistics(tmp_path, 
     gate = Gate("drawn:1", "P", "", Box(((0.45, 0.55),)), (Dimension("A", Scale("linear", 1000)),))
     annotations = Annotations(gates=(gate,))
     layout = anchoring(
-        Layout(statistics=(Statistic("n", "count", (gate.id,)),)), analysed(paths[0], annotations).tree, gate
+        PanelLayout(statistics=(Statistic("n", "count", (gate.id,)),)),
+        analysed(paths[0], annotations).tree,
+        gate,
     )
     annotations = replace(annotations, layout=layout)
     template_of(analysed(paths[0], annotations).tree, annotations).write(tmp_path / "panel.json")

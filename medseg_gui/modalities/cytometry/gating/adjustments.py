@@ -11,21 +11,23 @@ from medseg_gui.modalities.cytometry.gating.pipeline import move_of, places_of
 from medseg_gui.modalities.cytometry.gating.populations import Panel, populations_of
 from medseg_gui.modalities.cytometry.gating.shapes import moved
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
-from medseg_gui.modalities.cytometry.layout import Following, Layout
+from medseg_gui.modalities.cytometry.layout import Following, PanelLayout
 
 BY_HAND = "by hand"
 
 
 @dataclasses.dataclass
-class Adjusted:
+class AdjustedGates:
     gates: list[Gate]
     how: dict[str, str]
     doubts: list[str]
 
 
-def adjusted(gates: Sequence[Gate], panel: Panel, layout: Layout, by_hand: Collection[str]) -> Adjusted:
+def adjusted(
+    gates: Sequence[Gate], panel: Panel, layout: PanelLayout, by_hand: Collection[str]
+) -> AdjustedGates:
     """Parents move before their children, and a quadrant's boxes together. What was set by hand stays."""
-    found = Adjusted(list(gates), {gate.id: BY_HAND for gate in gates if gate.id in by_hand}, [])
+    found = AdjustedGates(list(gates), {gate.id: BY_HAND for gate in gates if gate.id in by_hand}, [])
     centres = {each.gate: each.centre for each in layout.following}
     populations = populations_of(gates, panel) if centres else {}
     for identity in [key for key in populations if key in centres]:
@@ -45,7 +47,7 @@ def adjusted(gates: Sequence[Gate], panel: Panel, layout: Layout, by_hand: Colle
     return found
 
 
-def anchoring(layout: Layout, tree: GateTree, gate: Gate) -> Layout | None:
+def anchoring(layout: PanelLayout, tree: GateTree, gate: Gate) -> PanelLayout | None:
     """With the gate following from where it is in this sample. None if it holds too few events for that."""
     step = tree.step(gate.id)
     if step is None or isinstance(gate.shape, Boolean):

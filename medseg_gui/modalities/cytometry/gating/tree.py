@@ -28,7 +28,7 @@ from medseg_gui.modalities.cytometry.gating.populations import (
     colours_of,
     populations_of,
 )
-from medseg_gui.modalities.cytometry.layout import Layout
+from medseg_gui.modalities.cytometry.layout import PanelLayout
 from medseg_gui.modalities.cytometry.sample import Sample
 from medseg_gui.modalities.cytometry.settings import Annotations
 
@@ -42,7 +42,7 @@ class GateTree:
     populations: dict[str, Population]
     counts: dict[str, int]
     """By id, with the root's. A gate that does not fit the sample has none."""
-    layout: Layout = field(default_factory=Layout)
+    layout: PanelLayout = field(default_factory=PanelLayout)
     adjustments: Mapping[str, str] = field(default_factory=dict)
     """How each gate that differs for this sample alone came to."""
     doubts: tuple[str, ...] = ()
@@ -55,9 +55,9 @@ class GateTree:
         panel: Panel,
         imported: Imported,
         progress: Progress,
-        layout: Layout | None = None,
+        layout: PanelLayout | None = None,
     ) -> "GateTree":
-        layout = layout or Layout()
+        layout = layout or PanelLayout()
         colours = colours_of([*imported.gates, *(gate for gate in gates if gate.is_drawn)])
         colours = (colours or colours_of(gates)) | dict(layout.colours)
         populations, counts = populations_of(gates, panel, colours), {ROOT: len(panel.sample)}

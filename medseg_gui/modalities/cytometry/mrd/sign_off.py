@@ -18,7 +18,7 @@ from medseg_gui.modalities.cytometry.exchange.documents import Imported
 from medseg_gui.modalities.cytometry.gating.compensation import Compensation
 from medseg_gui.modalities.cytometry.gating.populations import Panel, colours_of, populations_of
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
-from medseg_gui.modalities.cytometry.layout import Layout
+from medseg_gui.modalities.cytometry.layout import PanelLayout
 from medseg_gui.modalities.cytometry.mrd import course, hashed_sign_off
 from medseg_gui.modalities.cytometry.mrd.assessment import Answer, Assessment
 from medseg_gui.modalities.cytometry.mrd.cases import is_same
@@ -92,7 +92,7 @@ def thawed(
     compensation = Compensation(frozen.matrix, frozen.compensation, enabled=in_force.compensate)
     panel = Panel(sample, compensation, in_force.other_fluorochromes)
     imported = Imported(frozen.vendor, counts=frozen.vendor_counts)
-    layout = annotations.layout or Layout()
+    layout = annotations.layout or PanelLayout()
     populations = populations_of(frozen.gates, panel, colours_of(frozen.gates) | dict(layout.colours))
     tree = GateTree(panel, imported, populations, frozen.counts, layout)
 

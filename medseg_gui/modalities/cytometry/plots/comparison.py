@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from medseg_gui.core.figure import Axis, Figure, Layer, Line, Picture, Rule
+from medseg_gui.modalities.cytometry.gating.compensation import choose, settled
 from medseg_gui.modalities.cytometry.gating.gates import Dimension, Plot
 from medseg_gui.modalities.cytometry.gating.populations import Misfit
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
@@ -52,10 +53,11 @@ def trace(placed: Placed, tree: GateTree, name: str, colour: str) -> Line:
 
 
 def pair(tree: GateTree, population: str, dyes: Sequence[str]) -> Placed:
-    """On scales that the raw values set, so that they hold still while the matrix changes."""
+    """On scales that the file's own matrix sets, so that they hold still while the matrix is edited."""
+    own = choose(tree.sample, True, {}).applied
     axes = tuple(
         structs.replace(
-            tree.panel.fit(Dimension(dye)), scale=automatic_scale(tree.sample, Dimension(dye, matrix="none"))
+            tree.panel.fit(Dimension(dye)), scale=automatic_scale(tree.sample, settled(Dimension(dye), own))
         )
         for dye in dyes
     )

@@ -124,7 +124,9 @@ def event_layers(placed: Placed, colouring: Colouring, on_dark: bool, side: int 
         density = smoothed(counts, side / 70)
         levels = levels_holding(density, _CONTOUR_SHARES)
         lines.append(contour_line(density, levels, placed.spans, "ink"))
-        pixels = np.where((counts > 0) & (density <= levels[-1]), _ramp(UNGATED, on_dark)[-1], np.uint32(0))
+        pixels = np.where(
+            (counts > 0) & (density <= levels[-1]), _ramp(UNGATED, on_dark)[_SHADES // 3], np.uint32(0)
+        )
     else:
         pixels = _pseudocolour(counts, on_dark)
         if len(events) <= _SPARSE_EVENTS:
@@ -148,10 +150,10 @@ def gate_layers(placed: Placed, tree: GateTree) -> list[Layer]:
             continue
         name, percent = population.gate.name, tree.percent(identity)
         mark = "*" if identity in tree.adjustments else ""
-        text = f"{name if len(name) < 20 else name[:18] + '…'}{mark} {percent or 0:.3g} %"
+        text = f"{name if len(name) < 20 else name[:18] + '…'}{mark}: {percent or 0:.3g} %"
         if population.gate.quadrants:
             text = f"{percent or 0:.3g} %{mark}"
-        margin = min(0.5, 0.017 * len(text) + 0.02)
+        margin = min(0.5, 0.02 * len(text) + 0.02)
         x, y = min(max((left + right) / 2, margin), 1 - margin), min(top + 0.04, 0.96)
         if population.gate.quadrants:
             x, y = (margin if left <= 0 else 1 - margin), (0.96 if top >= 1 else bottom + 0.04)

@@ -171,7 +171,7 @@ def _default_scale(sample: Sample, axis: Dimension, drawn_on: Scale) -> Scale:
 
 
 def _span(scale: Scale, ends: Span) -> Span:
-    low, high = forward(scale, ends).clip(0, 1).tolist()
+    low, high = forward(scale, ends).clip(0, 1).round(9).tolist()
     return (low, high) if high - low > 1e-6 else (0, 1)
 
 

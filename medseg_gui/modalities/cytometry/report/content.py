@@ -28,7 +28,7 @@ from medseg_gui.modalities.cytometry.gating.compensation import NO_MATRIX, comp_
 from medseg_gui.modalities.cytometry.gating.gates import ROOT, STEADY, Matrix
 from medseg_gui.modalities.cytometry.gating.populations import named
 from medseg_gui.modalities.cytometry.gating.tree import ALL_EVENTS, GateTree
-from medseg_gui.modalities.cytometry.measures import Measured
+from medseg_gui.modalities.cytometry.measures import ReportedNumber
 from medseg_gui.modalities.cytometry.mrd.cases import acquired
 from medseg_gui.modalities.cytometry.plots import figures
 from medseg_gui.modalities.cytometry.plots.sheet import sheet_of
@@ -55,7 +55,7 @@ def summarise(result: Result) -> Summary:
     )
 
 
-def _numbers(result: Result) -> list[Measured]:
+def _numbers(result: Result) -> list[ReportedNumber]:
     return numbers.wanted(result.numbers, result.settings)
 
 

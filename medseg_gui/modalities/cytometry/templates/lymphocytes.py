@@ -4,7 +4,7 @@ Its gates follow their populations. Reference ranges are left to the laboratory.
 """
 
 from medseg_gui.modalities.cytometry.gating.gates import ON_AXIS, ROOT, Box, Dimension, Gate, Polygon, Scale
-from medseg_gui.modalities.cytometry.layout import Following, Layout, Statistic
+from medseg_gui.modalities.cytometry.layout import Following, PanelLayout, Statistic
 from medseg_gui.modalities.cytometry.templates.template import Template
 
 NAME = "Lymphocyte subsets"
@@ -50,4 +50,6 @@ def template() -> Template:
         *(Statistic(name, "concentration", (name,)) for name in subsets),
     )
     following = tuple(Following(name, centre) for name, (*_, centre) in _GATES.items())
-    return Template(gates, None, (), Layout(following=following, statistics=statistics, title=NAME), True)
+    return Template(
+        gates, None, (), PanelLayout(following=following, statistics=statistics, title=NAME), True
+    )

@@ -26,7 +26,7 @@ from medseg_gui.modalities.cytometry.gating.gates import (
 from medseg_gui.modalities.cytometry.gating.populations import Panel, populations_of
 from medseg_gui.modalities.cytometry.gating.scales import is_valid
 from medseg_gui.modalities.cytometry.gating.tree import GateTree, assembled
-from medseg_gui.modalities.cytometry.layout import Layout
+from medseg_gui.modalities.cytometry.layout import PanelLayout
 from medseg_gui.modalities.cytometry.sample import Sample
 from medseg_gui.modalities.cytometry.settings import Annotations
 
@@ -37,7 +37,7 @@ class Template(Value, frozen=True):
     gates: tuple[Gate, ...]
     plots: tuple[Plot, ...] | None = None
     scales: tuple[tuple[str, Scale], ...] = ()
-    layout: Layout = Layout()
+    layout: PanelLayout = PanelLayout()
     any_instrument: bool = False
     """Its channels are markers, with "|" between alternatives, and each scale ends where the channel does."""
 

@@ -97,11 +97,11 @@ class AxisControls(QWidget):
         for box, value in zip(self.ends, values, strict=True):
             box.setEnabled(axis is not None)
             with QSignalBlocker(box):
-                box.setValue(float(f"{value:.4g}"))
+                box.setValue(_rounded(value))
         self.kind.setEnabled(axis is not None)
         self.kind.setCurrentIndex(self.kind.findData(axis.scale.kind if axis else "linear"))
         chosen = axis is not None and sheet.axis_name(axis) in dict(self._editor.annotations.scales)
-        self.linear_width.show_value(width if chosen else None, width)
+        self.linear_width.show_value(width if chosen else None, width and round(width, 2))
         for part in self._width_parts:
             part.setEnabled(width is not None)
 
@@ -118,7 +118,12 @@ class AxisControls(QWidget):
             tuple(inverse(scale, span).tolist())
             for scale, span in zip(placed.scales, placed.spans, strict=False)
         ]
-        ends[self._index], gesture = (low, high), object()
+        # The boxes are rounded, so the end that was not typed keeps its exact value.
+        exact = (
+            old if _rounded(old) == new else new
+            for old, new in zip(ends[self._index], (low, high), strict=True)
+        )
+        ends[self._index], gesture = tuple(exact), object()
         if longer != axis.scale:
             self._editor.rescale(sheet.axis_name(axis), longer, gesture)
         self._editor.zoom(placed, ends, gesture)
@@ -136,3 +141,7 @@ class AxisControls(QWidget):
             axis, kind = self._placed.axes[self._index], self.kind.currentData() or "logicle"
             scale = sheet.scale_of_kind(self._editor.tree.sample, axis, kind, width)
             self._editor.rescale(sheet.axis_name(axis), None if reset and width is None else scale, gesture)
+
+
+def _rounded(value: float) -> float:
+    return round(float(f"{value:.4g}"), 6)

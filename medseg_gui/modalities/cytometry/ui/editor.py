@@ -26,7 +26,7 @@ from medseg_gui.modalities.cytometry.gating.gates import (
 )
 from medseg_gui.modalities.cytometry.gating.populations import lineage
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
-from medseg_gui.modalities.cytometry.layout import Layout, Span
+from medseg_gui.modalities.cytometry.layout import PanelLayout, Span
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.plots import outlines, sheet
 from medseg_gui.modalities.cytometry.plots.sheet import Placed
@@ -60,7 +60,7 @@ class Editor(QObject):
         return self.result.tree
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> PanelLayout:
         return self.host.annotations.layout or self.tree.layout
 
     @property
@@ -153,7 +153,7 @@ class Editor(QObject):
 
     def follow(self, identity: str, wanted: bool) -> None:
         others = tuple(each for each in self.layout.following if each.gate != identity)
-        layout: Layout | None = replace(self.layout, following=others)
+        layout: PanelLayout | None = replace(self.layout, following=others)
         if wanted:
             layout = anchoring(self.layout, self.tree, self.tree.populations[identity].gate)
         if layout is None:

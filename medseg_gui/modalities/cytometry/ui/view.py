@@ -22,12 +22,12 @@ from medseg_gui.modalities.cytometry.result import Result
 from medseg_gui.modalities.cytometry.settings import Annotations, Settings
 from medseg_gui.modalities.cytometry.ui import CytometryHost
 from medseg_gui.modalities.cytometry.ui.axis_bar import AxisControls
-from medseg_gui.modalities.cytometry.ui.compare_page import ComparePage
 from medseg_gui.modalities.cytometry.ui.editor import Editor
 from medseg_gui.modalities.cytometry.ui.gate_tree import GateTreeView
 from medseg_gui.modalities.cytometry.ui.library_page import LibraryPage
 from medseg_gui.modalities.cytometry.ui.matrix_editor import MatrixEditor
 from medseg_gui.modalities.cytometry.ui.offers import Offers
+from medseg_gui.modalities.cytometry.ui.overlay_page import OverlayPage
 from medseg_gui.modalities.cytometry.ui.review_panel import ReviewPanel
 from medseg_gui.modalities.cytometry.ui.samples_page import SamplesPage
 from medseg_gui.modalities.cytometry.ui.sheet_view import PLOT_WIDTHS, SheetView
@@ -63,7 +63,7 @@ _TOOLS = {
 
 
 class View(ModalityView[EventFile, Settings, Annotations, Result]):
-    side_width = 300
+    side_width = 330
 
     def __init__(self, host: CytometryHost) -> None:
         super().__init__(host)
@@ -71,7 +71,7 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
         self.sheet, self.tree, self.matrix = SheetView(editor), GateTreeView(editor), MatrixEditor(editor)
         self.axes = AxisControls(editor, 0), AxisControls(editor, 1)
         self.statistics, self.samples = StatisticsPage(editor), SamplesPage(host)
-        self.compare = ComparePage(editor, self.tree.chosen)
+        self.compare = OverlayPage(editor, self.tree.chosen)
         self.review, self.library = ReviewPanel(editor), LibraryPage(editor)
         self._vendor_gates = VendorGates(host)
         self._offers = Offers(host)
@@ -212,6 +212,7 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
         self.plot_size.setRange(PLOT_WIDTHS[0], PLOT_WIDTHS[2])
         self.plot_size.setValue(PLOT_WIDTHS[1])
         self.plot_size.setSingleStep(30)
+        self.plot_size.setMinimumWidth(44)
         self.plot_size.setMaximumWidth(110)
         self.plot_size.setToolTip(tooltip("The size of the plots."))
         self.plot_size.setAccessibleName("Size of the plots")

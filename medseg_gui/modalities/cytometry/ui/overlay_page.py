@@ -31,7 +31,7 @@ Compared = tuple[list[Figure], list[str]]
 """The figures, and why any sample is left out."""
 
 
-class ComparePage(QWidget):
+class OverlayPage(QWidget):
     def __init__(self, editor: Editor, chosen: Callable[[], Sequence[str]]) -> None:
         """`chosen` gives the populations that are selected in the tree."""
         super().__init__()
