@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 from medseg_gui.core.errors import readable
 from medseg_gui.widgets import theme
 
+_SMALLEST_ICON_BUTTON = 12
 STRETCH = None
 """In `row` and `column`: empty space that takes what is left."""
 
@@ -81,6 +82,11 @@ class IconButton(QToolButton):
     def show_icon(self, name: str) -> None:
         self._name = name
         self._draw()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # A collapsing panel squeezes it, and the icon's font then has no size.
+        if min(self.width(), self.height()) >= _SMALLEST_ICON_BUTTON:
+            super().paintEvent(event)
 
     def _draw(self) -> None:
         self.setIcon(icon(self._name, self._colour))

@@ -125,7 +125,7 @@ def test_the_errors_of_an_evaluation():
 def test_the_sheet_in_the_pdf_holds_its_plots(application, sample, tmp_path):
     cytometry.analyse(sample[0], gates=sample[1]).export(tmp_path / "out", report=True)
     text = "".join(page.extract_text() for page in pypdf.PdfReader(tmp_path / "out" / "report.pdf").pages)
-    assert "Blasts 25 %" in " ".join(text.split()) and "share" in text and "Secret" not in text
+    assert "Blasts: 25 %" in " ".join(text.split()) and "share" in text and "Secret" not in text
 
 
 def test_a_script_takes_an_array_and_frees_it(sample):
