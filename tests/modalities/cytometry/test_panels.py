@@ -9,8 +9,10 @@ import pytest
 
 from medseg_gui.modalities.cytometry.automatic.time_gate import find_unstable
 from medseg_gui.modalities.cytometry.gating.adjustments import anchoring
-from medseg_gui.modalities.cytometry.gating.gates import STEADY, Box, Dimension, Gate, Scale
+from medseg_gui.modalities.cytometry.gating.gates import STEADY, Box, Dimension, Gate, Plot, Scale
 from medseg_gui.modalities.cytometry.layout import PanelLayout, Statistic
+from medseg_gui.modalities.cytometry.plots.figures import Colouring, event_layers
+from medseg_gui.modalities.cytometry.plots.sheet import Placed
 from medseg_gui.modalities.cytometry.settings import Annotations
 from medseg_gui.modalities.cytometry.templates import shelf
 from medseg_gui.modalities.cytometry.templates.template import template_of
@@ -184,3 +186,39 @@ def test_the_time_gate_on_real_runs(data, analysed):
         for name in ("unstable_flow.fcs", "tcells_donor1.fcs")
     )
     assert unstable.stretches[0][0] < 1 and 0.05 < unstable.share < 0.2 and steady.share < 0.01
+
+
+def test_what_the_time_gate_drops_leaves_the_mrd_denominator(generated, analysed):
+    clock = Dimension("Time", matrix="none")
+    middle = float(np.median(analysed(generated / "marrow.fcs").tree.panel.values("Time")))
+    half = Gate("auto:unstable:drawn:1", "Late", "", Box(((middle, None),)), (clock,))
+    options = {"gates": generated / "gates.xml", "mrd": True, "denominator": "all", "time_gate": True}
+    statement = analysed(
+        generated / "marrow.fcs", Annotations(adjusted=(half,)), **options
+    ).mrd.stated.statement
+    assert statement.denominator == pytest.approx(7500, abs=10)
+
+
+def test_a_volume_shrinks_with_what_the_time_gate_drops(tmp_path, analysed):
+    path = write_fcs(tmp_path / "a.fcs", np.c_[np.ones(500), np.arange(500)], ["A", "Time"], {"$VOL": 10_000})
+    late = Gate("auto:unstable:drawn:2", "Late", "", Box(((400, None),)), (Dimension("Time"),))
+    layout = PanelLayout(statistics=(Statistic("All", "concentration", ("drawn:1",)),))
+    annotations = Annotations(gates=(box(1, "All", "A", 0),), adjusted=(late,), layout=layout)
+    result = analysed(path, annotations, time_gate=True, counting="volume")
+    assert (result.tree.counts["drawn:1"], result.numbers[0].value) == (400, pytest.approx(50))
+
+
+def test_saturated_events_are_left_out_of_a_control(tmp_path, medseg):
+    tubes = [write_control(tmp_path / f"{dye}.fcs", dye, cells=True, brightness=300_000) for dye in (0, 1)]
+    ours = medseg("cytometry", *tubes, "--compute-spillover")["spillover"]
+    assert np.abs(ours - SPILLOVER[:2, :2]).max() < 0.003
+
+
+def test_a_zoomed_plot_draws_each_event_where_it_lies(tmp_path, analysed):
+    path = write_fcs(tmp_path / "a.fcs", [[0.455, 0.255]] * 2000 + [[0.9, 0.3]], ["A", "B"])
+    axes = Dimension("A", matrix="none"), Dimension("B", matrix="none")
+    placed = Placed(Plot("", axes), axes, (), ((0.4, 0.6), (0.2, 0.4)))
+    (picture,) = event_layers(placed, Colouring.by_population(analysed(path).tree), False, 100)
+    assert picture.bounds == (0.4, 0.6, 0.2, 0.4) and np.argwhere(picture.values[..., 3]).tolist() == [
+        [27, 27]
+    ]

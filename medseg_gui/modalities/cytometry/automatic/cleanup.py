@@ -11,6 +11,7 @@ from medseg_gui.modalities.cytometry.gating.gates import (
     AUTOMATIC_PREFIX,
     ON_AXIS,
     ROOT,
+    STEADY,
     Box,
     Dimension,
     Gate,
@@ -94,7 +95,7 @@ def automatic_gates(preview: Panel, matching: Matching) -> list[Gate]:
 
 def innermost(tree: GateTree, wanted: str) -> str:
     """This clean-up gate, or else the nearest one above it that there is."""
-    order = list(_NAMES)
+    order = [STEADY, *_NAMES]
     return next((each for each in reversed(order[: order.index(wanted) + 1]) if each in tree.counts), ROOT)
 
 

@@ -11,6 +11,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.cytometry.automatic import cleanup
 from medseg_gui.modalities.cytometry.gating.compensation import NO_MATRIX
+from medseg_gui.modalities.cytometry.gating.gates import STEADY
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
 from medseg_gui.modalities.cytometry.markers import is_antibody
 from medseg_gui.modalities.cytometry.mrd import pipeline, quality
@@ -114,7 +115,7 @@ def assess(
 
 def _denominator(tree: GateTree, settings: Settings) -> str:
     wanted = {"nucleated": cleanup.SINGLETS, "intact": cleanup.INTACT}.get(settings.denominator)
-    return cleanup.innermost(tree, wanted) if wanted else ""
+    return cleanup.innermost(tree, wanted or STEADY)
 
 
 def _cautions(tree: GateTree, settings: Settings) -> list[Notice]:

@@ -159,9 +159,14 @@ class SheetView(QWidget):
             self._activate(None)
         self._arrange()
 
+    @property
+    def _wanted_width(self) -> int:
+        """A review is of many plots at a glance."""
+        return self._plot_width * 2 // 3 if self._editor.reviewing else self._plot_width
+
     def _arrange(self) -> None:
         room = self.width() - 12
-        columns = max(1, round(room / self._plot_width))
+        columns = max(1, round(room / self._wanted_width))
         columns = max(1, min(columns, room // _LEAST_WIDTH))
         size = QSize(room // columns - 2, min(room // columns, max(self.height() - 4, _LEAST_WIDTH)))
         for index, view in enumerate(self.views):
@@ -174,7 +179,7 @@ class SheetView(QWidget):
 
     def _cells_across(self) -> int:
         """So that one event is a dot of about two pixels."""
-        width = min(self.width(), self.height()) if self._enlarged else self._plot_width
+        width = min(self.width(), self.height()) if self._enlarged else self._wanted_width
         return min(max((width - _AXIS_ROOM) * 3 // 5, 100), 420)
 
     def _carry(self, view: PlotView, to: QPoint) -> None:
