@@ -1,29 +1,60 @@
-"""A simulated user, who clicks at the centre of the largest error."""
+"""A simulated user, who clicks at the centre of the largest error, and the medical pictures to click on."""
 
 import cv2
 import numpy as np
+import tifffile
 
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.images.objects.patches import united
-from medseg_gui.modalities.images.pipeline import analyse
-from medseg_gui.modalities.images.settings import Annotations, Settings, Stroke, Structure
+from medseg_gui.formats.masks import read_mask
+from medseg_gui.modalities.images.display import Look
+from medseg_gui.modalities.images.objects.edits import Boxed, Click
+from medseg_gui.modalities.images.objects.patches import Patch, united
+from medseg_gui.modalities.images.objects.pipeline import Editor
+from medseg_gui.modalities.images.readers import load
+from medseg_gui.modalities.images.settings import Settings
 
-CLICKS = 3
+KINDS = ("wounds", "breast_ultrasound", "he_nucleus", "lungs", "dermoscopy", "blood_cells", "nuclei")
 
 
-def clicked(image, truth):
-    """Dice after each click, which goes to the deepest point of the error."""
-    strokes, mask, scores = (), np.zeros_like(truth), []
-    for _ in range(CLICKS):
-        missed, extra = (
-            cv2.distanceTransform(np.pad(error, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
-            for error in (truth & ~mask, mask & ~truth)
-        )
-        add = bool(missed.max() >= extra.max())
-        row, column = np.unravel_index((missed if add else extra).argmax(), truth.shape)
-        strokes += (Stroke(((column + 0.5, row + 0.5),), add),)
-        result = analyse(image, Settings(), Annotations(objects=(Structure("", strokes),)), Progress())
-        mask = united((result.objects[0].patch,), image.shape)
-        scores.append(dice(mask, truth))
+def cases(medical, kind, held_out=True):
+    """Stacks with their experts' masks. Every second picture, patient or nucleus is held out."""
+    if kind == "nuclei":
+        field = load(medical / kind / "dsb2018.tif", Progress())
+        labels = tifffile.imread(medical / kind / "dsb2018_mask.tif")
+        yield from ((field, labels == number) for number in np.unique(labels)[11 if held_out else 1 :: 20])
+        return
+    for index, path in enumerate(sorted(p for p in (medical / kind).iterdir() if "_mask" not in p.name)):
+        if (index // 2 if kind == "lungs" else index) % 2 == held_out:
+            stack = load(path, Progress())
+            yield stack, read_mask(path.with_name(f"{path.stem}_mask.png"), stack.read(0).shape)[0]
+
+
+def mask_of(outline, shape):
+    return united((Patch.stored_as(outline),) if outline else (), shape)
+
+
+def next_click(mask, truth):
+    missed, extra = (
+        cv2.distanceTransform(np.pad(error, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+        for error in (truth & ~mask, mask & ~truth)
+    )
+    add = bool(missed.max() >= extra.max())
+    row, column = np.unravel_index((missed if add else extra).argmax(), truth.shape)
+    return Click((column + 0.5, row + 0.5), add)
+
+
+def clicked(stack, truth, picker="regions", clicks=3):
+    """Dice after each click."""
+    editor, outline, scores = Editor(stack, Settings(picker=picker), Look()), None, []
+    for _ in range(clicks):
+        outline = editor.edited(0, outline, next_click(mask_of(outline, truth.shape), truth), Progress())
+        scores.append(dice(mask_of(outline, truth.shape), truth))
     return scores
+
+
+def boxed(stack, truth, picker):
+    """Dice from the true bounding box."""
+    box = Boxed(*map(tuple, Patch.around(truth).corners.tolist()))
+    outline = Editor(stack, Settings(picker=picker), Look()).edited(0, None, box, Progress())
+    return dice(mask_of(outline, truth.shape), truth)

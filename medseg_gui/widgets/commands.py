@@ -125,6 +125,8 @@ class Images:
 
     NEW_OBJECT = Command("Start another object", ("N",))
     MOVE_CROSSHAIR = Commands("Move the crosshair", _arrows("Ctrl+"))
+    RESIZE = Commands("A smaller or larger pick, or brush", {"[": -1, "]": 1})
+    CARRY = Command("Carry the object through the slices", ("C",))
     PICK = Commands("Add or remove at the crosshair", {"+": True, "=": True, "-": False})
 
 

@@ -9,8 +9,13 @@ import tifffile
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.contract import Example
 from medseg_gui.core.files import replacing
+from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images.automatic.cues import blur
-from medseg_gui.modalities.images.settings import Annotations, Settings, Stroke, Structure
+from medseg_gui.modalities.images.display import Look
+from medseg_gui.modalities.images.objects.edits import Click
+from medseg_gui.modalities.images.objects.pipeline import Editor
+from medseg_gui.modalities.images.readers import load
+from medseg_gui.modalities.images.settings import Annotations, Settings, Structure
 
 _PIXELS_PER_MM = 40
 
@@ -45,5 +50,11 @@ def write_example(folder: Path) -> Example[Settings, Annotations]:
             tifffile.imwrite(
                 temporary, lesion(3)[0], imagej=True, resolution=resolution, metadata={"unit": "mm"}
             )
-    strokes = Stroke(((220.0, 250.0),)), Stroke(((336.0, 207.0),))
-    return Example([path], annotations={path: Annotations(objects=(Structure("Lesion", strokes),))})
+    editor = Editor(load(path, Progress()), Settings(picker="regions"), Look())
+    outline = editor.edited(0, None, Click((290.0, 235.0)), Progress())
+    return Example(
+        [path],
+        annotations={
+            path: Annotations(objects=(Structure("Lesion", outlines=(outline,) if outline else ()),))
+        },
+    )

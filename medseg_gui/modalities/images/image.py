@@ -20,11 +20,33 @@ Spacing = tuple[float, float]
 """Millimetres from one pixel to the next: across, then down."""
 
 
+@dataclass(frozen=True)
+class Window:
+    """The values that are shown as black and as white."""
+
+    name: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class ScaleZone:
+    """A part of an ultrasound picture with a scale of its own."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    across: float | None
+    down: float | None
+    """Millimetres for each pixel. None along an axis of time or speed."""
+
+
 @dataclass(frozen=True, eq=False)
 class Image:
     path: Path
     values: Array
-    """(height, width), or (height, width, 3) in RGB order, in the file's own units."""
+    """(height, width), or (height, width, channels), in the file's own units."""
     rgb: Array
     """(height, width, 3) bytes."""
     opaque: Array | None = None
@@ -32,6 +54,25 @@ class Image:
     spacing: Spacing | None = None
     unit: str = ""
     notices: tuple[Notice, ...] = ()
+    stains: tuple[str, ...] = ()
+    """The channels' names, where they are not red, green and blue."""
+    windows: tuple[Window, ...] = ()
+    """The file's own."""
+    limits: tuple[float, float] | None = None
+    """The values that `rgb` shows as black and white, in a grey picture."""
+    inverted: bool = False
+    aspect: float = 1
+    """A pixel's height over its width, where there is no spacing to tell."""
+    zones: tuple[ScaleZone, ...] = ()
+    """Where there are any, they alone give the scale."""
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return self.stains or (("red", "green", "blue") if self.values.ndim == 3 else ())
+
+    @property
+    def pixel_aspect(self) -> float:
+        return self.spacing[1] / self.spacing[0] if self.spacing else self.aspect
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -51,13 +92,13 @@ def too_large(path: Path) -> UserError:
 def to_bytes(values: Array, limits: tuple[float, float] | None = None) -> Array:
     """RGB bytes. Deeper values are stretched between `limits`, or else over their own range."""
     if limits or values.dtype != np.uint8:
-        low, high = limits or _range_of(values)
+        low, high = limits or range_of(values)
         scaled = (values.astype(np.float32) - np.float32(low)) * np.float32(255 / (high - low))
         values = np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).round(out=scaled).astype(np.uint8)
     return np.ascontiguousarray(cv2.cvtColor(values, cv2.COLOR_GRAY2RGB) if values.ndim == 2 else values)
 
 
-def _range_of(values: Array) -> tuple[float, float]:
+def range_of(values: Array) -> tuple[float, float]:
     """Without a few hot pixels, unless those few are all that the picture shows."""
     (low, high), finite = display_limits(values, _HOT_PERCENT), values[np.isfinite(values)]
     least, most = (float(finite.min()), float(finite.max())) if finite.size else (low, high)

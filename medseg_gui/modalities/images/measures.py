@@ -1,55 +1,94 @@
 """The size, shape and brightness of a mask."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.images.image import Spacing
+from medseg_gui.modalities.images.hierarchy.enlarging import Box
+from medseg_gui.modalities.images.image import Image, Spacing
 
 _LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601.
 _LEAST_CORNERS = 50  # A small outline is straightened by at most its length over this.
+_DIRECTIONS = np.stack([turn(np.linspace(0, np.pi, 720, endpoint=False)) for turn in (np.cos, np.sin)])
+
+
+@dataclass(frozen=True)
+class Intensity:
+    channel: str
+    mean: float
+    sd: float
+    min: float
+    max: float
 
 
 @dataclass(frozen=True)
 class Measures:
-    """Lengths are in the spacing's unit."""
+    """Lengths are in the spacing's unit, and None without one. The centroid is from the top left."""
 
     pixels: int = 0
-    area: float = 0.0
+    area: float | None = 0.0
     perimeter: float | None = None
     longest_diameter: float | None = None
     shortest_diameter: float | None = None
     equivalent_diameter: float | None = None
     mean_intensity: float | None = None
+    sd_intensity: float | None = None
+    min_intensity: float | None = None
+    max_intensity: float | None = None
+    circularity: float | None = None
+    centroid_x: float | None = None
+    centroid_y: float | None = None
+    channels: tuple[Intensity, ...] = ()
 
 
-def measure(mask: Array, values: Array, spacing: Spacing, step: float = 1) -> Measures:
-    """`step` is the size of the pixels that the outline was found on, in the mask's own."""
+def measure(mask: Array, box: Box, image: Image, spacing: Spacing | None, grain: float = 1) -> Measures:
+    """`mask` covers `box`. `grain` is the size of the pixels that its outline was found on."""
     if not (pixels := int(np.count_nonzero(mask))):
         return Measures()
-    area = pixels * spacing[0] * spacing[1]
-    contours, family = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    planes = [plane[mask] for plane in np.moveaxis(np.atleast_3d(image.values[box]), 2, 0)]
+    channels = tuple(map(_intensity, image.channels, planes))
+    found = Measures(pixels, None, channels=channels)
+    if not image.stains:
+        lit = [plane for plane in planes if plane.any()]
+        # One stain that was saved in one colour keeps its own values.
+        grey = np.dot(_LUMA, planes) if len(lit) > 1 else [*lit, planes[0]][0]
+        _, mean, sd, least, most = astuple(_intensity("", grey))
+        found = replace(found, mean_intensity=mean, sd_intensity=sd, min_intensity=least, max_intensity=most)
+    if spacing is None:
+        return found
+    area, marked = pixels * spacing[0] * spacing[1], mask.astype(np.uint8)
+    contours, family = cv2.findContours(marked, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     # Contours join the centres of the outermost pixels; half a pixel further out, a loop is π pixels longer.
     loops = np.where(family[0, :, 3] < 0, 1, -1).sum()
-    perimeter = sum(_length(each, spacing, step) for each in contours) + loops * np.pi * np.mean(spacing)
-    widths = _widths(cv2.convexHull(np.vstack(contours))[:, 0], spacing)
-    means = [np.mean(plane, dtype=float, where=mask) for plane in np.moveaxis(np.atleast_3d(values), 2, 0)]
-    mean = np.dot(means, _LUMA) if values.ndim == 3 else means[0]
-    return Measures(
-        pixels, *map(float, (area, perimeter, widths.max(), widths.min(), 2 * (area / np.pi) ** 0.5, mean))
+    perimeter = sum(_length(each, spacing, grain) for each in contours) + loops * np.pi * sum(spacing) / 2
+    widths, moments = _widths(cv2.convexHull(np.vstack(contours))[:, 0], spacing), cv2.moments(marked)
+    return replace(
+        found,
+        area=float(area),
+        perimeter=float(perimeter),
+        longest_diameter=float(widths.max()),
+        shortest_diameter=float(widths.min()),
+        equivalent_diameter=float(2 * (area / np.pi) ** 0.5),
+        circularity=min(1.0, float(4 * np.pi * area / perimeter**2)),
+        centroid_x=float(box[1].start + moments["m10"] / pixels + 0.5) * spacing[0],
+        centroid_y=float(box[0].start + moments["m01"] / pixels + 0.5) * spacing[1],
     )
 
 
-def _length(contour: Array, spacing: Spacing, step: float) -> float:
+def _intensity(channel: str, values: Array) -> Intensity:
+    sd = values.std(dtype=float, ddof=1) if len(values) > 1 else 0
+    return Intensity(channel, *map(float, (values.mean(dtype=float), sd, values.min(), values.max())))
+
+
+def _length(contour: Array, spacing: Spacing, grain: float) -> float:
     """With the pixels' staircase straightened, which would add 5 % to a circle."""
-    corners = cv2.approxPolyDP(contour, min(step, cv2.arcLength(contour, True) / _LEAST_CORNERS), True)
+    corners = cv2.approxPolyDP(contour, min(grain, cv2.arcLength(contour, True) / _LEAST_CORNERS), True)
     return float(cv2.arcLength((corners * spacing).astype(np.float32), True))
 
 
 def _widths(hull: Array, spacing: Spacing) -> Array:
     """Between the jaws of a calliper, turned in steps of a quarter of a degree."""
-    angles = np.linspace(0, np.pi, 720, endpoint=False)
-    directions = np.stack([np.cos(angles) * spacing[0], np.sin(angles) * spacing[1]])
+    directions = _DIRECTIONS * np.reshape(spacing, (2, 1))
     return np.asarray(np.ptp(hull @ directions, axis=0) + np.hypot(*directions))

@@ -52,7 +52,14 @@ def test_the_measures_are_those_of_the_exported_masks(exported, shapes, tmp_path
         ] == pytest.approx([peer.num_pixels, peer.area, peer.equivalent_diameter_area, peer.intensity_mean])
         measured = [found[key] for key in ("perimeter", "longest_diameter", "shortest_diameter")]
         assert measured == pytest.approx(lengths, rel=0.04)
-        assert [row[0], *map(float, row[1:])] == pytest.approx(list(found.values()))
+        assert [row[0], *map(float, row[1:14])] == pytest.approx(list(found.values())[:14])
+        assert [found[f"{key}_intensity"] for key in ("sd", "min", "max")] == pytest.approx(
+            [luma[page].std(ddof=1), peer.intensity_min, peer.intensity_max]
+        )
+        assert (found["centroid_y"], found["centroid_x"]) == pytest.approx(np.add(peer.centroid, 0.25))
+        assert found["circularity"] == pytest.approx(min(1, 4 * np.pi * peer.area / measured[0] ** 2))
+        by_channel = [[c.mean(), c.std(ddof=1), c.min(), c.max()] for c in shapes[0][page].T]
+        assert list(map(float, row[14:])) == pytest.approx(np.ravel(by_channel))
     assert np.array_equal(cv2.imread(tmp_path / "mask.png", 0) > 0, pages.any(axis=0))
     assert (exported["height"], exported["width"], exported["working_size"]) == (120, 160, [160, 120])
     assert (exported["unit"], exported["pixel_size_mm"]) == ("mm", [0.5, 0.5])

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.image_clicks import clicked
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images.example import lesion
@@ -12,8 +11,15 @@ from medseg_gui.modalities.images.image import Image
 from medseg_gui.modalities.images.measures import measure
 from medseg_gui.modalities.images.objects.patches import united
 from medseg_gui.modalities.images.pipeline import analyse
-from medseg_gui.modalities.images.readers import load
-from medseg_gui.modalities.images.settings import Annotations, ScaleLine, Settings, Stroke, Structure
+from medseg_gui.modalities.images.settings import (
+    Annotations,
+    PickedOn,
+    ScaleLine,
+    Settings,
+    Stroke,
+    Structure,
+)
+from medseg_gui.modalities.images.stack import Stack
 
 DISC, BOX = Stroke(((45, 60),)), Stroke(((120, 55),))
 
@@ -24,8 +30,11 @@ def image(shapes):
 
 
 def picked(image, *strokes, **settings):
-    result = analyse(image, Settings(**settings), Annotations(objects=(Structure("", strokes),)), Progress())
-    return united((result.objects[0].patch,), image.shape)
+    """As a format 1 workspace holds an object."""
+    on = PickedOn(**{key: value for key, value in settings.items() if key != "threshold"})
+    annotations = Annotations(objects=(Structure("", strokes, on),))
+    result = analyse(Stack.of(image), Settings(**settings), annotations, Progress())
+    return united(result.patches, image.shape)
 
 
 @pytest.mark.parametrize("method", ["auto", "published"])
@@ -60,9 +69,13 @@ def test_the_working_pixels_steps_do_not_lengthen_a_perimeter():
     disc = cv2.circle(np.full((1500, 1500, 3), 200, np.uint8), (750, 750), 400, (90, 90, 90), -1)
     rgb, click = (
         cv2.GaussianBlur(disc, (0, 0), 9),
-        Annotations(objects=(Structure("", (Stroke(((750, 750),)),)),)),
+        Annotations(objects=(Structure("", (Stroke(((750, 750),)),), PickedOn(megapixels=0.05)),)),
     )
-    found = analyse(Image(Path(), rgb, rgb), Settings(megapixels=0.05), click, Progress()).objects[0].measures
+    found = (
+        analyse(Stack.of(Image(Path(), rgb, rgb)), Settings(megapixels=0.05), click, Progress())
+        .objects[0]
+        .measures
+    )
     assert found.perimeter == pytest.approx(np.pi * found.equivalent_diameter, rel=0.03)
 
 
@@ -75,7 +88,7 @@ def test_one_click_picks_a_generated_lesion():
 def test_measures_of_a_disc(spacing):
     y, x = np.indices((400, 400)) * np.reshape(spacing[::-1], (2, 1, 1))
     disc = np.hypot(x - 50.2, y - 50.3) < 40
-    found = measure(disc, np.where(disc, -7.0, np.nan), spacing)
+    found = measure(disc, np.s_[0:400, 0:400], Image(Path(), np.where(disc, -7.0, np.nan), disc), spacing)
     assert (found.area, found.perimeter) == pytest.approx((np.pi * 1600, np.pi * 80), rel=0.015)
     diameters = found.longest_diameter, found.shortest_diameter, found.equivalent_diameter
     assert diameters == pytest.approx([80] * 3, rel=0.015)
@@ -85,16 +98,18 @@ def test_measures_of_a_disc(spacing):
 def test_measures_of_a_box_with_a_hole():
     mask = np.ones((60, 80), bool)
     mask[20:40, 20:50] = False
-    found = measure(mask, np.full((60, 80, 3), 200, np.uint8), (1, 1))
+    found = measure(mask, np.s_[0:60, 0:80], Image(Path(), np.full((60, 80, 3), 200, np.uint8), mask), (1, 1))
     assert (found.area, found.shortest_diameter, found.mean_intensity) == pytest.approx((4200, 60, 200))
     assert (found.perimeter, found.longest_diameter) == pytest.approx((380, 100), rel=0.015)
 
 
 def test_the_users_scale_outranks_the_files(image):
     line = Annotations(scale=ScaleLine((0, 0), (0, 10), 4))
-    assert analyse(image, Settings(), Annotations(), Progress()).spacing == (0.1, 0.2)
-    assert analyse(image, Settings(), line, Progress()).spacing == pytest.approx((0.2, 0.4))
-    assert analyse(image, Settings(pixel_size=5), line, Progress()).spacing == pytest.approx((0.005, 0.01))
+    assert analyse(Stack.of(image), Settings(), Annotations(), Progress()).scale.spacing == (0.1, 0.2)
+    assert analyse(Stack.of(image), Settings(), line, Progress()).scale.spacing == pytest.approx((0.2, 0.4))
+    assert analyse(Stack.of(image), Settings(pixel_size=5), line, Progress()).scale.spacing == pytest.approx(
+        (0.005, 0.01)
+    )
 
 
 def test_a_mask_file_is_compared(picture, shapes, medseg, refusal, tmp_path):
@@ -103,15 +118,6 @@ def test_a_mask_file_is_compared(picture, shapes, medseg, refusal, tmp_path):
     assert medseg("image", picture, "--reference", mask)["agreement"]["dice"] > 0.96
     cv2.imwrite(mask, np.ones((5, 5), np.uint8))
     assert "5 × 5" in refusal("image", picture, "--reference", mask)
-
-
-@pytest.mark.real_data
-def test_three_clicks_pick_blood_cells(data):
-    scores = []
-    for path in (data / "images" / "medical" / "blood_cells").glob("*.bmp"):
-        truth = cv2.imread(path.with_name(f"{path.stem}_mask.png"), cv2.IMREAD_GRAYSCALE) > 0
-        scores.append(clicked(load(path, Progress()), truth)[-1])
-    assert np.median(scores) > 0.88
 
 
 def test_a_right_click_parts_a_core_from_what_surrounds_it():

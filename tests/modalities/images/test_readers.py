@@ -6,30 +6,16 @@ import cv2
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
-import pydicom
 import pytest
 import tifffile
 
-from medseg_gui.core.contract import Fit
 from medseg_gui.core.progress import Progress
-from medseg_gui.modalities.images import recognise
 from medseg_gui.modalities.images.readers import load
-
-DEEP = np.random.default_rng(0).integers(0, 4096, (20, 30), np.uint16)
+from tests.modalities.images.writing import DEEP, write_dicom
 
 
 def read(path):
-    return load(path, Progress())
-
-
-def write_dicom(path, values=DEEP, photometric="MONOCHROME2", **fields):
-    header = pydicom.Dataset()
-    header.set_pixel_data(values, photometric, 8 * values.itemsize)
-    header.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
-    header.update(fields)
-    header.preamble = b"II*\0".ljust(128, b"\0")  # Many scanners write a TIFF header here.
-    header.save_as(path, enforce_file_format=True)
-    return path
+    return load(path, Progress()).read(0)
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.BMP", "a.tif", "lzw.tif"])
@@ -108,13 +94,6 @@ def test_an_enormous_image_is_refused_from_its_header(picture, refusal, side):
     header = b"IHDR" + struct.pack(">II", side, side) + content[24:29]
     picture.write_bytes(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
     assert "120 megapixels" in refusal("image", picture)
-
-
-def test_several_frames_are_refused_and_left_to_other_tabs(tmp_path, refusal):
-    tifffile.imwrite(tmp_path / "a.tif", np.stack([DEEP] * 5))
-    assert recognise(tmp_path / "a.tif") < Fit.POSSIBLE
-    assert "several pages" in refusal("image", tmp_path / "a.tif")
-    assert "5 frames" in refusal("image", write_dicom(tmp_path / "a.dcm", np.stack([DEEP] * 5)))
 
 
 def test_transparent_pixels_belong_to_no_region(shapes, tmp_path, medseg, refusal):

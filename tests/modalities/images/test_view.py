@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from medseg_gui.core.agreement import dice
 from medseg_gui.modalities.images.objects.patches import united
 from medseg_gui.widgets.forms import dialogs
 from tests import driving
+from tests.modalities.images.writing import ball_series, write_dicom
 
 
 @pytest.fixture
@@ -32,7 +34,7 @@ def drag(window, view, tool, *points):
 
 def mask(window):
     result = window.tab.analyser.result
-    return united(tuple(each.patch for each in result.objects), result.image.shape)
+    return united(result.patches, result.image.shape)
 
 
 def test_click_right_click_and_undo(window, view, shapes):
@@ -90,19 +92,18 @@ def test_the_slider_sets_the_detail_in_every_style(window, view):
     driving.settle(window)
     assert window.tab.analyser.result.regions > before
     looks = set()
-    for index in range(view.style_box.count()):
-        view.style_box.setCurrentIndex(index)
+    for index in range(view.styles.box.count()):
+        view.styles.box.setCurrentIndex(index)
         look = view.viewer.grab().toImage()
         looks.add(bytes(look.constBits()))
-    assert len(looks) == view.style_box.count()
+    assert len(looks) == view.styles.box.count()
 
 
 def test_the_merging_plays_once(window, view):
-    view.timeline.speed.setCurrentIndex(view.timeline.speed.count() - 1)
+    view.styles.merging.setDuration(600)
     driving.key(window, Qt.Key.Key_Space)
     driving.wait_until(lambda: view.legend.text().startswith("Merging"), 10)
-    driving.wait_until(lambda: not view.timeline.play.isChecked(), 10)
-    assert view.timeline.frame == view.timeline.slider.maximum()
+    driving.wait_until(lambda: view.legend.text().startswith("Pick"), 10)
 
 
 def test_training_in_the_window_offers_the_new_model(window, view, shapes, picture, monkeypatch):
@@ -116,3 +117,97 @@ def test_training_in_the_window_offers_the_new_model(window, view, shapes, pictu
     assert view.host.study.settings.model.name == "model.json"
     click(window, view, 45, 60)
     assert dice(mask(window), shapes[1]) > 0.9
+
+
+def objects(window):
+    return window.tab.analyser.result.objects
+
+
+def test_drawing_by_hand_makes_and_corrects_an_object(window, view):
+    drag(window, view, "Ellipse", (10, 10), (30, 20), (70, 50))
+    assert objects(window)[0].measures.area == pytest.approx(np.pi * 600, rel=0.04)
+    driving.click(view.erase)
+    driving.draw_polygon(window, view.viewer, view.tools["Polygon"], [(40, 2), (80, 2), (80, 60), (40, 60)])
+    assert objects(window)[0].measures.area == pytest.approx(np.pi * 300, rel=0.05)
+    driving.click(view.erase)
+    drag(window, view, "Brush", (100, 100), (120, 100), (140, 100))
+    assert mask(window)[100, 100:140].all() and objects(window)[0].made_by == ["hand"]
+
+
+def test_a_ruler_and_an_angle(window, view, tmp_path):
+    drag(window, view, "Ruler", (10, 10), (20, 20), (70, 90))
+    driving.click(view.tools["Angle"])
+    for point in ((100, 20), (100, 80), (150, 30)):
+        click(window, view, *point)
+    driving.export(window, tmp_path / "out")
+    rows = csv.DictReader((tmp_path / "out" / "rulers.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert {row["unit"]: float(row["value"]) for row in rows} == pytest.approx(
+        {"px": 100, "degrees": 45}, abs=1
+    )
+
+
+def test_quick_clicks_all_count_and_a_preview_changes_nothing(window, view, shapes):
+    view.viewer.hovered.emit(60, 45)
+    driving.wait_until(lambda: view.editing.preview, 10)
+    assert dice(united((view.editing.preview,), (120, 160)), shapes[1]) > 0.96 and not objects(window)
+    for point in ((45, 60), (120, 55)):
+        view.viewer.clicked.emit(*point, driving.LEFT)
+    driving.settle(window)
+    assert dice(mask(window), shapes[1] | shapes[2]) > 0.96
+
+
+def test_the_last_pick_grows_and_shrinks(window, view, shapes):
+    click(window, view, 45, 60)
+    for key, is_disc in ((Qt.Key.Key_BracketRight, False), (Qt.Key.Key_BracketLeft, True)):
+        driving.key(window, key)
+        driving.settle(window)
+        assert (dice(mask(window), shapes[1]) > 0.96) == is_disc
+
+
+def test_an_object_is_carried_through_a_series_and_a_gap_leaves_no_volume(window, view, tmp_path):
+    driving.drop(window, ball_series(tmp_path / "ct"))
+    view.timeline.go_to(7)
+    click(window, view, 48, 48)
+    driving.click(view.carry)
+    driving.settle(window)
+    assert objects(window)[0].volume == pytest.approx(4189, rel=0.04)
+    driving.click(view.clear)
+    driving.settle(window)
+    assert objects(window)[0].volume is None and len(objects(window)[0].parts) == 9
+    drag(window, view, "Window", (20, 20), (30, 20), (80, 20))
+    assert view.host.settings.window > 500 and view.host.settings.level == pytest.approx(40, abs=3)
+
+
+def test_clicks_correct_a_count(window, view, shapes, tmp_path):
+    cv2.imwrite(tmp_path / "cells.png", (shapes[1] | shapes[2]) * np.uint8(200))
+    driving.drop(window, tmp_path / "cells.png")
+    view.host.set_settings(replace(view.host.settings, count=True, cell_size=40))
+    driving.settle(window)
+    counts = [len(window.tab.analyser.result.cells.patches)]
+    for point, button in (((140, 105), driving.LEFT), ((45, 60), driving.RIGHT)):
+        click(window, view, *point, button)
+        counts.append(len(window.tab.analyser.result.cells.patches))
+    assert counts == [2, 3, 2]
+
+
+def test_a_wound_over_time_leaves_another_patient_out(window, view, tmp_path):
+    for name, day, side, code in (
+        ("a", "20240115", 20, "A"),
+        ("b", "20240101", 40, "A"),
+        ("c", "20240108", 30, ""),
+    ):
+        values = np.pad(np.full((side, side), 200, np.uint8), 50 - side // 2)
+        driving.drop(
+            window, write_dicom(tmp_path / f"{name}.dcm", values, StudyDate=day, PixelSpacing=[1, 1])
+        )
+        click(window, view, 50, 50)
+        view.host.set_settings(replace(view.host.settings, course=code))
+    view.pages.setCurrentIndex(1)
+    driving.settle(window)
+    found = [(each.day, each.area_mm2, each.change_percent) for each in view.course.combined.whole]
+    assert np.ravel(found) == pytest.approx([0, 1600, 0, 14, 400, -75], rel=0.05)
+
+
+def test_the_view_fits_a_small_screen(window, view, tmp_path):
+    driving.drop(window, ball_series(tmp_path / "ct"))
+    assert view.minimumSizeHint().width() <= 540 and view.side.minimumSizeHint().width() <= 160

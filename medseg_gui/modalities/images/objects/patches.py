@@ -1,6 +1,9 @@
 """The user's objects as masks of the picture's full size, and their agreement with the user's own."""
 
+import base64
+import zlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -12,6 +15,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.core.regions import outline
 from medseg_gui.modalities.images.hierarchy.enlarging import Box, enlarge
 from medseg_gui.modalities.images.image import shrunk
+from medseg_gui.modalities.images.settings import Bounds, Outline
 
 _OUTLINE_PIXELS = 1e6  # A larger mask is outlined at this size, which no screen exceeds.
 
@@ -22,29 +26,57 @@ class Patch:
 
     box: Box
     mask: Array
-    edge: tuple[Array, Array]
 
     @classmethod
-    def of(cls, box: Box, mask: Array, scale: tuple[float, float] = (1, 1)) -> "Patch":
-        small = shrunk(mask.view(np.uint8), _OUTLINE_PIXELS, cv2.INTER_NEAREST_EXACT)
-        x, y = outline(small)
-        x, y = box[1].start + x * mask.shape[1] / small.shape[1], box[0].start + y * len(mask) / len(small)
-        return cls(box, mask, (x * scale[0], y * scale[1]))
-
-    @classmethod
-    def around(cls, mask: Array, shape: tuple[int, int]) -> "Patch":
-        """Of a whole mask, whose outline is drawn over a picture of this shape."""
+    def around(cls, mask: Array) -> "Patch":
         box = _box_around(mask)
-        return cls.of(box, mask[box].copy(), (shape[1] / mask.shape[1], shape[0] / mask.shape[0]))
+        return cls(box, mask[box].copy())
+
+    @classmethod
+    def stored_as(cls, stored: Outline) -> "Patch":
+        left, top, right, bottom = stored.bounds
+        packed = np.frombuffer(zlib.decompress(base64.b64decode(stored.bits)), np.uint8)
+        mask = np.unpackbits(packed, count=(right - left) * (bottom - top)).view(bool)
+        return cls(box_of(stored.bounds), mask.reshape(bottom - top, right - left))
+
+    def stored(self, frame: int) -> Outline:
+        return Outline(
+            frame, self.bounds, base64.b64encode(zlib.compress(np.packbits(self.mask).data)).decode()
+        )
+
+    @property
+    def bounds(self) -> Bounds:
+        rows, columns = self.box
+        return int(columns.start), int(rows.start), int(columns.stop), int(rows.stop)
+
+    @property
+    def corners(self) -> Array:
+        return np.reshape(self.bounds, (2, 2))
+
+    @cached_property
+    def edge(self) -> tuple[Array, Array]:
+        small = shrunk(self.mask.view(np.uint8), _OUTLINE_PIXELS, cv2.INTER_NEAREST_EXACT)
+        (x, y), (down, across) = outline(small), np.divide(self.mask.shape, small.shape)
+        return self.box[1].start + x * across, self.box[0].start + y * down
 
     def line(self, colour: str, label: str = "") -> Line:
         return Line(*self.edge, colour, label, 2)
 
 
+def box_of(bounds: Bounds) -> Box:
+    return slice(bounds[1], bounds[3]), slice(bounds[0], bounds[2])
+
+
+def joined_line(patches: tuple[Patch, ...], colour: str, label: str = "") -> Line:
+    x, y = (np.concatenate([[], *(each.edge[axis] for each in patches)]) for axis in (0, 1))
+    return Line(x, y, colour, label, 1)
+
+
 def united(patches: tuple[Patch, ...], shape: tuple[int, int]) -> Array:
     mask = np.zeros(shape, bool)
     for patch in patches:
-        mask[patch.box] |= patch.mask
+        covered = mask[patch.box]  # Smaller than the patch only if the file has been replaced.
+        covered |= patch.mask[: covered.shape[0], : covered.shape[1]]
     return mask
 
 
@@ -58,7 +90,7 @@ def enlarged(rough: Patch, small: Array, full: Array, opaque: Array | None, prog
     mask = enlarge(labels, small, full, progress, (rows, columns))
     if small.shape != full.shape:
         mask = cv2.medianBlur(mask, 3)  # Noise sways the votes of single pixels.
-    return Patch.of((rows, columns), (mask > 0) & (True if opaque is None else opaque[rows, columns]))
+    return Patch((rows, columns), (mask > 0) & (True if opaque is None else opaque[rows, columns]))
 
 
 def resized(mask: Array, shape: tuple[int, ...]) -> Array:

@@ -43,7 +43,7 @@ def berkeley_field(path: Path, field: str) -> Array:
 
 
 def _read(path: Path, pixels: float) -> Marked:
-    image = load(path, Progress())
+    image = load(path, Progress()).read(0)
     beside = (path.with_name(path.stem + ending) for ending in (*_ENDINGS, ".mat"))
     if (mask := next(filter(Path.is_file, beside), None)) is None:
         raise UserError(f"it has no mask to train on. Put {path.stem}_mask.png beside it.", path)
@@ -55,6 +55,6 @@ def _read(path: Path, pixels: float) -> Marked:
 
 
 def _mask_values(path: Path) -> Array:
-    values = load(path, Progress()).values
+    values = load(path, Progress()).read(0).values
     values = values @ np.array([1, 256, 65536]) if values.ndim == 3 else values
     return values > values.max() / 2 if path.suffix in (".jpg", ".jpeg") else values  # JPEG leaves a halo.

@@ -1,94 +1,125 @@
-"""The picture with its regions and objects, the tools that pick them, and the merging played back."""
+"""The picture or stack, the tools that outline and measure it, and the page of areas over time."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QCheckBox, QComboBox, QStackedWidget
 
-from medseg_gui.core.agreement import disagreement
-from medseg_gui.core.colour_maps import tint
-from medseg_gui.core.figure import USER, Line, Picture
+from medseg_gui.core.errors import UserError
+from medseg_gui.core.figure import Picture
 from medseg_gui.core.regions import Point
-from medseg_gui.modalities.images.image import Image
-from medseg_gui.modalities.images.pipeline import Result
-from medseg_gui.modalities.images.report import colour_of, object_metrics
-from medseg_gui.modalities.images.settings import Annotations, ScaleLine, Settings, Stroke
+from medseg_gui.core.report import Notice
+from medseg_gui.modalities.images.display import Look, look_that_shows
+from medseg_gui.modalities.images.image import Image, Window
+from medseg_gui.modalities.images.objects.edits import Boxed, Click, Drawn
+from medseg_gui.modalities.images.report.summary import object_metrics
+from medseg_gui.modalities.images.result import Result
+from medseg_gui.modalities.images.settings import Annotations, Mark, ScaleLine, Settings, Stroke
+from medseg_gui.modalities.images.stack import Stack
 from medseg_gui.modalities.images.ui import ImagesHost
+from medseg_gui.modalities.images.ui.canvas import ImageCanvas
 from medseg_gui.modalities.images.ui.controls import ScaleLength, train_model
+from medseg_gui.modalities.images.ui.course_page import CoursePage
+from medseg_gui.modalities.images.ui.display_controls import ChannelControls, WindowChooser
+from medseg_gui.modalities.images.ui.object_editing import ObjectEditing
 from medseg_gui.modalities.images.ui.object_list import ObjectList
+from medseg_gui.modalities.images.ui.region_styles import RegionStyles
 from medseg_gui.modalities.images.ui.stroke_tool import StrokeTool
-from medseg_gui.widgets.commands import (
-    Images,
-    Keys,
-    Selection,
-)
-from medseg_gui.widgets.editing.picture_viewer import PictureViewer
+from medseg_gui.modalities.images.ui.tools import BY_HAND, TOOLS, spanned
+from medseg_gui.networks.catalogue import SAM
+from medseg_gui.widgets.commands import Images, Keys, Playing, Selection
 from medseg_gui.widgets.editing.region_tools import REFERENCE, RegionTools
 from medseg_gui.widgets.editing.timeline import Timeline
 from medseg_gui.widgets.forms.answer_panel import MetricList
-from medseg_gui.widgets.parts import STRETCH, IconButton, column, holder, label, row, tooltip
+from medseg_gui.widgets.forms.network_button import NetworkButton
+from medseg_gui.widgets.parts import STRETCH, IconButton, column, holder, label, page_bar, row, tooltip
 from medseg_gui.widgets.view import ModalityView
 
-_LAST_FRAME = 99
-_TOOLS = {
-    "Pick": ("cursor-default-click-outline", "Click to add to the object, right-click to remove."),
-    "Inside": ("brush", "Scribble over what belongs to the object."),
-    "Outside": ("eraser", "Scribble over what does not belong to the object."),
-    "Scale": ("ruler", "Drag along something of known length, then type that length."),
-}
-_STYLES = {
-    "lines": "Boundaries",
-    "colours": "Mean colours",
-    "probability": "Boundary probability",
-    "none": "Picture only",
-}
+_SETTLE_MS = 300
+_WINDOW_DRAG = 200  # Screen pixels that double the window, or move the level by its width.
 
 
-class View(ModalityView[Image, Settings, Annotations, Result]):
+class View(ModalityView[Stack, Settings, Annotations, Result]):
     def __init__(self, host: ImagesHost) -> None:
         super().__init__(host)
+        self._stack: Stack | None = None
         self._image: Image | None = None
         self._result: Result | None = None
         self._scale: ScaleLine | None = None
-        self._tool, self._frame = "Pick", _LAST_FRAME
-        self.viewer, self.timeline = PictureViewer(), Timeline((10, 25, 50), 25, "step")
-        self.measures = MetricList("Selected object")
-        self.viewer.right_click_menu, self.viewer.editor.edges_only = False, True
-        self._fill = pg.ImageItem(axisOrder="row-major")
-        self.viewer.view_box.addItem(self._fill, ignoreBounds=True)
-        self.strokes, self.objects = StrokeTool(self.viewer.view_box), ObjectList(host)
-        self.regions, self.scale = (
-            RegionTools(host, self.viewer, (REFERENCE,), title="Your outlines"),
+        self._scene: object = None
+        self._window: Window | None = None
+        self._tool, self._brush, self._look = "Pick", 8.0, Look()
+        self.viewer, self.timeline = ImageCanvas(), Timeline((5, 10, 30, 60), 10, "slice")
+        self.editing, self.strokes = ObjectEditing(host, self), StrokeTool(self.viewer.view_box)
+        self.objects, self.measures, self.scale = (
+            ObjectList(host),
+            MetricList("Selected object"),
             ScaleLength(host),
         )
-        self.tools = {name: IconButton(icon, help, name, True) for name, (icon, help) in _TOOLS.items()}
-        self.style_box = QComboBox()
-        self.style_box.setToolTip(tooltip("How the regions are shown."))
-        self.style_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for name, title in _STYLES.items():
-            self.style_box.addItem(title, name)
+        self.regions = RegionTools(
+            host,
+            self.viewer,
+            (REFERENCE,),
+            frame=lambda: self.timeline.frame,
+            go_to=self.timeline.go_to,
+            title="Your outlines",
+        )
+        self.windows, self.channels, self.course = (
+            WindowChooser(host),
+            ChannelControls(host),
+            CoursePage(host),
+        )
+        self.network = NetworkButton(SAM, host.install_network)
+        self.styles = RegionStyles()
+        self._settle = QTimer(self, interval=_SETTLE_MS, singleShot=True)
+        self._make_buttons()
+        self._lay_out()
+        self._connect()
+
+    def _make_buttons(self) -> None:
+        self.tools = {
+            name: IconButton(each.icon, f"{name}. {each.hint}", "", True) for name, each in TOOLS.items()
+        }
+        self.erase = IconButton("eraser", "Make Polygon, Ellipse and Brush remove from the object.", "", True)
+        self.series = QComboBox()
+        self.series.setAccessibleName("Series")
+        self.series.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.as_shown = QCheckBox("Pick exactly the regions shown")
         self.as_shown.setToolTip(
-            tooltip("Otherwise a click takes the most distinct structure under it, whatever the detail.")
+            tooltip("Otherwise a click takes the structure under it, whatever the detail.")
         )
         self.train = IconButton("school-outline", "Train a model on your own pictures and masks.", "Train…")
+        self.carry = IconButton("layers-plus", "Follow the object from this slice, both ways (C).", "Carry")
+        self.clear = IconButton("layers-remove", "Remove the object from this slice only.", "Clear slice")
+
+    def _lay_out(self) -> None:
         self.legend = label(role="muted")
         self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.legend.setMinimumWidth(1)
-        self.timeline.set_frames(_LAST_FRAME + 1)
-        self.timeline.go_to(_LAST_FRAME)
-        self.timeline.setToolTip(tooltip("Plays the merging, from the finest regions to the present detail."))
+        self.pages, self._stacked = page_bar(("Picture", "Over time")), QStackedWidget()
+        buttons = list(self.tools.values())
+        buttons.insert(list(TOOLS).index(BY_HAND[-1]) + 1, self.erase)
+        self._slices = holder(row(self.series, self.carry, self.clear, STRETCH, spacing=2))
+        picture = column(
+            row(*buttons, self.regions.toolbar, STRETCH, spacing=0),
+            self.viewer,
+            self.legend,
+            self._slices,
+            self.timeline,
+            spacing=4,
+        )
+        picture.setStretch(1, 1)
+        self._stacked.addWidget(holder(picture))
+        self._stacked.addWidget(self.course)
+        self._looks = holder(row(self.windows, self.styles, spacing=2))
+        self.setLayout(column(row(self.pages, STRETCH, self._looks), self._stacked, spacing=4))
         self.side = holder(column(self.objects, self.regions.side, self.train))
-        self.controls = holder(column(self.measures, self.scale, self.as_shown))
-        toolbar = row(*self.tools.values(), self.regions.toolbar, STRETCH, self.style_box, spacing=2)
-        layout = column(toolbar, self.viewer, self.legend, self.timeline, spacing=4)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.controls = holder(column(self.measures, self.scale, self.network, self.channels, self.as_shown))
         self.setFocusProxy(self.viewer)
-        self._connect()
 
     def _connect(self) -> None:
         for name, button in self.tools.items():
@@ -96,134 +127,241 @@ class View(ModalityView[Image, Settings, Annotations, Result]):
         self.regions.buttons[REFERENCE.title].toggled.connect(
             lambda on: self.choose_tool("" if on else "Pick")
         )
+        self.pages.currentChanged.connect(self._turn_page)
         self.viewer.clicked.connect(self._click)
         self.viewer.hovered.connect(self._point_at)
+        self.viewer.left.connect(lambda: self.editing.hover(0, None))
+        self.viewer.resized.connect(self._resize)
+        self.viewer.stepped.connect(lambda notches: self.timeline.step(-notches))
         self.strokes.stroked.connect(self._dragged)
-        self.strokes.keyed.connect(lambda point, inside: self._add_stroke((point,), inside))
-        self.style_box.currentIndexChanged.connect(self._draw)
-        self.objects.list.currentRowChanged.connect(self._show_measures)
-        self.timeline.moved.connect(self._play)
+        self.strokes.dragging.connect(self._drag_window)
+        self.strokes.keyed.connect(self._pick)
+        self.editing.previewed.connect(self._draw)
+        self.styles.changed.connect(self._draw_regions)
+        self.objects.list.currentRowChanged.connect(self._select)
+        self.timeline.moved.connect(self._show_slice)
+        self.series.activated.connect(lambda _: self.timeline.go_to(self.series.currentData()))
+        self._settle.timeout.connect(self._count_here)
+        self.carry.clicked.connect(lambda: self.editing.carry(self.objects.target))
+        self.clear.clicked.connect(lambda: self.editing.clear_slice(self.objects.target))
         self.train.clicked.connect(lambda: train_model(self, self.host))
 
     def choose_tool(self, name: str, *_: object) -> None:
-        """With no name, the outline is being drawn."""
+        """With no name, the outline to compare with is being drawn."""
         if name:
             self.viewer.editor.stop_drawing()
         self._tool = name
         for title, button in self.tools.items():
             button.setChecked(title == name)
-        self.strokes.arm(name not in ("", "Pick"), straight=name == "Scale")
-        self._draw()
+        self.erase.setEnabled(name in BY_HAND)
+        self.strokes.arm(TOOLS[name].gesture if name else None, self._sketch, 3 if name == "Angle" else None)
+        self.editing.hover(0, None)
+        self._draw_regions()
 
-    def show_data(self, data: Image | None) -> None:
-        self._image, self._result = data, None
-        self.viewer.show_picture(Picture(data.rgb) if data else None)
-        across, down = (data and data.spacing) or (1, 1)
-        self.viewer.view_box.setAspectLocked(True, across / down)
-        self._show_measures()
+    def show_data(self, data: Stack | None) -> None:
+        self._stack, self._image, self._result, self._scene, self._look = None, None, None, None, Look()
+        self.styles.merging.stop()
+        self.channels.forget()
+        self.editing.show_stack(data)
+        self.timeline.set_frames(len(data) if data else 1)
+        self.timeline.step(-self.timeline.frame)
+        self.series.clear()
+        for number, each in enumerate(data.series if data else (), 1):
+            self.series.addItem(f"Series {number} ({len(each.frames)})", each.frames.start)
+        self.series.setVisible(self.series.count() > 1)
+        for part in (self.timeline, self._slices):
+            part.setVisible(bool(data and len(data) > 1))
+        self._stack = data
+        self._show_slice()
         self.choose_tool("Pick")
 
     def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
-        self._scale = annotations.scale
-        self.objects.show_objects(annotations.objects)
+        self._scale, self._look = annotations.scale, Look.of(settings, annotations)
+        self.objects.show_objects(annotations)
         self.regions.show_regions(annotations.regions)
         self.scale.show_line(annotations.scale)
-        self.timeline.step(_LAST_FRAME)
+        self.network.refresh()
+        self.styles.merging.stop()
+        if settings.frame and settings.frame != (self._result and self._result.settings.frame):
+            self.timeline.go_to(settings.frame - 1)
+        if (scene := (self._look, settings.method, settings.megapixels, settings.model)) != self._scene:
+            self._scene = scene
+            self._show_slice()
+        self.course.refresh()
 
     def show_result(self, result: Result | None, final: bool) -> None:
         self._result = result
-        if final:
-            self._show_measures()
+        self._show_measures()
         self._draw()
+        self._settle.start()
 
     def keys(self) -> Keys:
+        if self.pages.currentIndex():
+            return {}
         return {
-            **self.timeline.keys(),
+            **Playing.PLAY.does(self.styles.play_merging),
+            **(self.timeline.keys() if self.timeline.isVisible() else {}),
             **Selection.CANCEL.does(partial(self.choose_tool, "Pick")),
             **Selection.REMOVE.does(self.objects.remove_selected),
             **Images.NEW_OBJECT.does(self.objects.start_object),
+            **Images.RESIZE.does(self._resize),
+            **Images.CARRY.does(self.carry.click, when=self.carry.isVisible()),
             **self.strokes.keys(),
+            **Selection.CANCEL.does(
+                partial(self.choose_tool, "Pick"), when=self._tool in ("Polygon", "Angle")
+            ),
             **self.regions.keys(),
         }
 
+    def _turn_page(self, index: int) -> None:
+        self._stacked.setCurrentIndex(index)
+        self._looks.setVisible(not index)
+        self.course.refresh()
+
+    def _show_slice(self) -> None:
+        frame = self.timeline.frame
+        try:
+            self._image = self._stack.shown(frame, self._look) if self._stack else None
+        except UserError as error:
+            self._image = None
+            self.host.notify(Notice(str(error), "error"))
+        self.viewer.show_image(self._image)
+        if self._image and self._stack:
+            self.windows.show_image(self._image, self._look)
+            self.channels.show_image(self._image, self._look)
+            self.tools["Window"].setEnabled(not self._image.channels)
+            self.series.setCurrentIndex(self.series.findData(self._stack.series_of(frame).frames.start))
+        self.editing.show_frame(frame)
+        self._show_measures()
+        self._draw()
+        self._settle.start()
+
+    def _count_here(self) -> None:
+        """Counting follows the slice on screen."""
+        result, frame = self._result, self.timeline.frame
+        if result and result.cells and result.frame != frame and not self.timeline.play.isChecked():
+            self.host.set_settings(replace(self.host.settings, frame=frame + 1), self._settle)
+
+    def _select(self) -> None:
+        result, index = self._result, self.objects.target
+        if result and index < len(result.objects):
+            picked = result.objects[index]
+            if picked.largest and not picked.on(self.timeline.frame):
+                self.timeline.go_to(picked.largest.frame)
+        self._show_measures()
+
     def _show_measures(self) -> None:
-        """The answer above gives a single object's measures itself."""
-        result, index = self._result, self.objects.list.currentRow()
-        if result and len(result.objects) > 1 and 0 <= index < len(result.objects):
-            self.measures.show_metrics(object_metrics(result, result.objects[index].measures))
-        else:
-            self.measures.show_metrics(())
+        """The answer above gives a single object's measures itself, on its largest slice."""
+        result, index, frame = self._result, self.objects.target, self.timeline.frame
+        picked = result.objects[index] if result and index < len(result.objects) else None
+        metrics = (
+            object_metrics(result, picked, frame) if result and picked and len(result.objects) > 1 else []
+        )
+        self.measures.show_metrics(metrics)
+        runs = [range(part.frame, part.frame + 1) for part in picked.parts] if picked else []
+        self.timeline.mark(runs, "The marks are the slices that hold the selected object.")
 
     def _click(self, x: float, y: float, button: Qt.MouseButton) -> None:
         if self._tool == "Pick" and button in (Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton):
-            self._add_stroke(((x, y),), button == Qt.MouseButton.LeftButton)
+            self._pick((x, y), button == Qt.MouseButton.LeftButton)
+
+    def _pick(self, point: Point, inside: bool) -> None:
+        image, host = self._image, self.host
+        if not (image and 0 <= point[0] < image.shape[1] and 0 <= point[1] < image.shape[0]):
+            return
+        if host.settings.count:
+            marks = (*host.annotations.cell_marks, Mark(point, inside, self.timeline.frame))
+            host.annotate(
+                "Add a cell" if inside else "Remove a cell", replace(host.annotations, cell_marks=marks)
+            )
+        elif self.as_shown.isChecked():
+            self._scribble((point,), inside)
+        else:
+            if inside and (look := look_that_shows(image, self._look, point)) != self._look:
+                host.set_settings(replace(host.settings, level=look.level, window=look.window))
+            middle = math.floor(point[0]) + 0.5, math.floor(point[1]) + 0.5
+            self.editing.apply(self.objects.target, Click(middle, inside, view=self.viewer.in_view(image)))
+
+    def _scribble(self, points: tuple[Point, ...], inside: bool) -> None:
+        threshold = self._result.threshold if self._result and self.as_shown.isChecked() else None
+        self.editing.apply(self.objects.target, Stroke(points, inside, threshold))
+
+    def _resize(self, steps: int) -> None:
+        if self._tool == "Brush":
+            self._brush = float(np.clip(self._brush * 1.25**steps, 1, 100))
+            self.strokes.update()
+        elif self._tool == "Pick":
+            self.editing.resize(steps)
+
+    def _sketch(self, points: Sequence[Point]) -> Sequence[Sequence[Point]]:
+        if self._tool in ("Box", "Ellipse"):
+            return [spanned(points, "box" if self._tool == "Box" else "ellipse")]
+        if self._tool == "Brush":
+            (x, y), (across, down) = points[-1], self.strokes.radius(self._brush)
+            return [points, spanned([(x - across, y - down), (x + across, y + down)], "ellipse")]
+        return [] if self._tool == "Window" else [points]
 
     def _dragged(self, points: tuple[Point, ...]) -> None:
-        if self._tool != "Scale":
-            self._add_stroke(points, self._tool == "Inside")
-        elif math.dist(points[0], points[-1]) >= 1:
+        tool, target, adds = self._tool, self.objects.target, not self.erase.isChecked()
+        if tool in ("Inside", "Outside"):
+            self._scribble(points, tool == "Inside")
+        elif tool in BY_HAND:
+            radius = self.strokes.radius(self._brush) if tool == "Brush" else None
+            self.editing.apply(
+                target, Drawn(spanned(points, "ellipse") if tool == "Ellipse" else points, adds, radius)
+            )
+        elif tool == "Window":
+            look, self._window = self._window and Look.through(self._window), None
+            if look:
+                self.host.set_settings(replace(self.host.settings, level=look.level, window=look.window))
+        elif tool == "Angle":
+            self.choose_tool(tool)
+            if len(points) >= 3:
+                self.objects.add_ruler((points[0], points[len(points) // 2], points[-1]), self.timeline.frame)
+        elif math.dist(points[0], points[-1]) < 1:
+            return
+        elif tool == "Box":
+            self.editing.apply(target, Boxed(points[0], points[-1]))
+            self.choose_tool("Pick")
+        elif tool == "Ruler":
+            self.objects.add_ruler((points[0], points[-1]), self.timeline.frame)
+        else:
             self.choose_tool("Pick")
             self.scale.draw(ScaleLine(points[0], points[-1], 0.0))
 
-    def _add_stroke(self, points: tuple[Point, ...], inside: bool) -> None:
-        threshold = self._result.threshold if self._result and self.as_shown.isChecked() else None
-        self.objects.add_stroke(Stroke(points, inside, threshold))
-
-    def _play(self, frame: int) -> None:
-        """The merging plays once, and stops at the result."""
-        wrapped, self._frame = frame < self._frame < _LAST_FRAME, frame
-        if self.timeline.play.isChecked() and (wrapped or frame == _LAST_FRAME):
-            self.timeline.step(_LAST_FRAME)
-        self._draw()
+    def _drag_window(self, across: float, down: float) -> None:
+        if self._tool == "Window" and (image := self._image) and image.limits:
+            low, high = image.limits
+            level = float(f"{(low + high) / 2 + (high - low) * down / _WINDOW_DRAG:.4g}")
+            half = float(f"{(high - low) * 2 ** (across / _WINDOW_DRAG):.3g}") / 2
+            self._window = Window("", level - half, level + half)
+            limits = (level + half, level - half) if image.inverted else (level - half, level + half)
+            self.viewer.show_overlay(None)
+            self.viewer.show_picture(Picture(image.values, limits=limits))
+            self.host.point_at(f"Level {level:g}, window {2 * half:g}")
 
     def _draw(self) -> None:
-        result, lines, legend = self._result, [], _TOOLS[self._tool][1] if self._tool else ""
-        self._fill.clear()
-        if result is None:
-            self.viewer.show_overlay(None)
-        elif self._frame < _LAST_FRAME:
-            share = self._frame / _LAST_FRAME
-            count = round(len(result.found.tree) ** (1 - share) * result.regions**share)
-            legend = f"Merging: {count:,} regions"
-            self.viewer.show_overlay(self._regions(result, count, merging=True))
-        else:
-            self.viewer.show_overlay(self._regions(result, result.regions))
-            lines = self._draw_objects(result)
-            if result.comparison and self._tool == "Pick":
-                legend += " Blue areas are automatic only, orange ones yours only."
-        if self._image and self._scale:
-            x, y = np.transpose([self._scale.start, self._scale.end])
-            lines.append(Line(x, y, USER, width=3))
-        self.viewer.show_lines(lines)
-        self.legend.setText(legend)
+        self.viewer.show_findings(self._result, self.timeline.frame, self.editing.preview, self._scale)
+        self._draw_regions()
 
-    def _regions(self, result: Result, count: int, merging: bool = False) -> Picture | None:
-        style = self.style_box.currentData()
-        if style == "colours" or (merging and style != "lines"):
-            return result.found.mean_colours(count)
-        if style == "probability":
-            return result.found.probability
-        return result.found.lines(count) if style == "lines" else None
-
-    def _draw_objects(self, result: Result) -> list[Line]:
-        comparison, found = result.comparison, result.found
-        lines = [each.patch.line(colour_of(index)) for index, each in enumerate(result.objects)]
-        if comparison:
-            self._show_fill(found.picture(disagreement(comparison.ours, comparison.theirs)))
-            return [*lines, comparison.reference.line(USER)]
-        if result.objects and self.style_box.currentData() != "none":
-            filled = np.zeros((*found.tree.leaves.shape, 4), np.uint8)
-            for index, each in enumerate(result.objects):
-                colours = tint((each.rough.mask, colour_of(index)), opacity=0.1)
-                np.maximum(filled[each.rough.box], colours, out=filled[each.rough.box])
-            self._show_fill(found.picture(filled))
-        return lines
-
-    def _show_fill(self, picture: Picture) -> None:
-        self._fill.setImage(picture.values, autoLevels=False, levels=None)
-        self._fill.setRect(0, 0, picture.bounds[1], picture.bounds[3])
+    def _draw_regions(self) -> None:
+        result = self._result
+        legend = f"{self._tool}: {TOOLS[self._tool].hint}" if self._tool else ""
+        is_current = result and (result.frame, result.look) == (self.timeline.frame, self._look)
+        found = result.found if result and is_current else self.editing.regions
+        if self._tool == "Pick" and result and result.cells:
+            legend = "Click to add or split a cell, right-click to remove one."
+        elif self._tool == "Pick" and result and result.comparison:
+            legend = "Blue areas are automatic only, orange ones yours only."
+        overlay, merging = self.styles.overlay(found, result)
+        self.viewer.show_overlay(overlay)
+        self.legend.setText(merging or legend)
 
     def _point_at(self, row: int, column: int) -> None:
-        if self._image and not self.viewer.editor.drawing:
-            values = ", ".join(f"{value:g}" for value in np.atleast_1d(self._image.values[row, column]))
-            self.host.point_at(f"x {column}, y {row}: {values} {self._image.unit}")
+        if (image := self._image) and not self.viewer.editor.drawing and not self._window:
+            values = ", ".join(f"{value:g}" for value in np.atleast_1d(image.values[row, column]))
+            self.host.point_at(f"x {column}, y {row}: {values} {image.unit}")
+            if self._tool == "Pick" and not (self.host.settings.count or self.as_shown.isChecked()):
+                self.editing.hover(
+                    self.objects.target, Click((column + 0.5, row + 0.5), view=self.viewer.in_view(image))
+                )

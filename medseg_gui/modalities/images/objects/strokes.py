@@ -1,4 +1,7 @@
-"""Clicks and scribbles turned into leaves of the merge tree."""
+"""Scribbles and correcting clicks turned into leaves of the merge tree.
+
+Objects in format 1 workspaces are strokes under this very rule: change it only in a copy.
+"""
 
 from dataclasses import dataclass
 
@@ -55,9 +58,7 @@ def apply_stroke(
     depth = cv2.distanceTransform(changeable, cv2.DIST_L2, 3).clip(1, max(changeable.shape))
     if not add and len(touched) and _is_central(changeable, depth, pixels):
         # The user takes back what was added, and does not trim an edge.
-        marks[
-            (marks > 0) & (np.r_[tree.levels, 0][_joins(tree, touched[depth[pixels].argmax()])] < _EVEN)
-        ] = 0
+        marks[(marks > 0) & (np.r_[tree.levels, 0][joins(tree, touched[depth[pixels].argmax()])] < _EVEN)] = 0
     for leaf in dict.fromkeys(touched.tolist()):
         if inside[leaf] != add:
             expected = _REACH * float(depth[pixels][touched == leaf].max()) ** 2
@@ -78,7 +79,7 @@ def _scraps(tree: MergeTree, among: Array, spared: Array, limit: float) -> Array
     )
 
 
-def _joins(tree: MergeTree, leaf: int) -> Array:
+def joins(tree: MergeTree, leaf: int) -> Array:
     """For each leaf, the merge that unites it with this one; −1 for itself."""
     others = np.delete(np.arange(len(tree)), leaf)
     return np.insert(tree.joined_by(np.full(len(others), leaf), others), leaf, -1)
@@ -92,7 +93,7 @@ def _is_central(mask: Array, depth: Array, pixels: tuple[Array, Array]) -> bool:
 
 def _most_distinct(tree: MergeTree, leaf: int, inside: Array, forbidden: Array, expected: float) -> Array:
     """Of the nested regions around a leaf, the one that lasts longest and leaves a compact object."""
-    merges, level = np.unique(_joins(tree, leaf), return_inverse=True)
+    merges, level = np.unique(joins(tree, leaf), return_inverse=True)
     add, steps = not inside[leaf], len(merges)
 
     def nested(values: Array) -> Array:

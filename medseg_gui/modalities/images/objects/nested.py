@@ -1,0 +1,99 @@
+"""The nested regions around a click, each scored by how much it looks like the thing that was meant."""
+
+import cv2
+import numpy as np
+
+from medseg_gui.core.arrays import Array
+from medseg_gui.core.regions import Point
+from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree
+from medseg_gui.modalities.images.objects.strokes import joins
+
+_WEIGHTS = {
+    "lifetime": 0.24,
+    "compactness": 5.86,
+    "area": 0.19,
+    "rim": -4.15,
+    "off centre": -1.7,
+    "ellipticity": 1.94,
+    "variance": 2.87,
+    "contrast": 0.42,
+    "speck": -1.88,
+    "holds another": -3.21,
+}
+"""A softmax over the nested regions, fitted to clicks on half the benchmark's pictures and on drawn sores."""
+_SPECK = 150  # Working pixels. Smaller regions are seldom meant.
+_GROWTH = 1.2  # Nested regions count as one structure while their areas lie within this factor.
+_COLOUR_NOISE = 4  # Squared CIELAB units.
+
+
+def leaf_sums(rgb: Array, tree: MergeTree) -> Array:
+    """(9, leaves): the sums of L, a, b, their squares together, x, y, x², y² and xy."""
+    lab = cv2.cvtColor(rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab).reshape(-1, 3).T
+    y, x = np.indices(tree.leaves.shape, float).reshape(2, -1)
+    leaves = tree.leaves.ravel().astype(np.intp)
+    return np.array(
+        [np.bincount(leaves, row) for row in (*lab, (lab**2).sum(axis=0), x, y, x * x, y * y, x * y)]
+    )
+
+
+def scored(tree: MergeTree, sums: Array, point: Point) -> tuple[Array, Array]:
+    """For each leaf, the first of the nested regions that holds it; and each region's score."""
+    merges, level = np.unique(joins(tree, tree.leaves[int(point[1]), int(point[0])]), return_inverse=True)
+    last = len(merges) - 1
+
+    def nested(values: Array) -> Array:
+        return np.cumsum(np.bincount(level, values))
+
+    area, rim, totals = nested(tree.areas), nested(tree.rims), np.array([nested(row) for row in sums])
+    strength = np.r_[0, tree.levels[merges[1:]]] ** 0.7
+    young, outgrown = np.searchsorted(area, area / _GROWTH), np.searchsorted(area, area * _GROWTH, "right")
+    lifetime = (
+        strength[outgrown.clip(0, last)] - strength[young] + np.diff(strength, append=strength[-1]) + 0.02
+    )
+    opened, closed = (
+        np.bincount(e, tree.lengths, last + 2) for e in np.sort((level + 1)[tree.pairs], axis=0)
+    )
+    compactness = area / (np.cumsum(opened - closed)[1:] + rim + 1) ** 2
+
+    means = totals / area
+    colour, (squares, x, y, xx, yy, xy) = means[:3], means[3:]
+    xx, yy, xy, across, down = xx - x * x + 0.1, yy - y * y + 0.1, xy - x * y, point[0] - x, point[1] - y
+    spread = xx * yy - xy**2
+    off_centre = np.sqrt((across**2 * yy + down**2 * xx - 2 * across * down * xy) / spread)
+    double = np.searchsorted(area, 2 * area).clip(0, last)
+    surround = (totals[:3, double] - totals[:3]) / np.maximum(area[double] - area, 1)
+    variance = squares - (colour**2).sum(axis=0) + _COLOUR_NOISE
+    contrast = ((surround - colour) ** 2).sum(axis=0) * (area[double] > area) + _COLOUR_NOISE
+    # A sore is a thing in itself, though the limb around it has the stronger edge.
+    standing = 20 * lifetime * compactness * (area > _SPECK) * np.log1p(contrast / variance)
+    features = {
+        "lifetime": np.log(lifetime),
+        "compactness": np.log(compactness),
+        "area": np.log(area),
+        "rim": rim / np.sqrt(area),
+        "off centre": off_centre,
+        "ellipticity": np.log(area / np.sqrt(spread)),
+        "variance": np.log(variance),
+        "contrast": np.log(contrast),
+        "speck": np.log(_SPECK / area).clip(0),
+        "holds another": np.r_[0, np.maximum.accumulate(standing)][np.searchsorted(area, area / 4)],
+    }
+    return level, np.sum([_WEIGHTS[name] * values for name, values in features.items()], axis=0)
+
+
+def stepped(areas: Array, scores: Array, steps: int) -> int:
+    """The best candidate, or the distinct one that is this many steps larger."""
+    kept: list[int] = []
+    sizes = np.log(areas.clip(1))
+    for index in np.argsort(-scores).tolist():
+        if all(abs(sizes[index] - sizes[other]) > 2 * np.log(_GROWTH) for other in kept):
+            kept.append(index)
+    ladder = sorted(kept, key=lambda index: areas[index])
+    return ladder[int(np.clip(ladder.index(kept[0]) + steps, 0, len(ladder) - 1))]
+
+
+def best_overlap(tree: MergeTree, wanted: Array, point: Point) -> Array:
+    """The leaves of the region around a point that has the best Dice with a mask."""
+    level = np.unique(joins(tree, tree.leaves[int(point[1]), int(point[0])]), return_inverse=True)[1]
+    shared = np.cumsum(np.bincount(level[tree.leaves[wanted]], minlength=level.max() + 1))
+    return np.asarray(level <= (shared / (np.cumsum(np.bincount(level, tree.areas)) + wanted.sum())).argmax())
