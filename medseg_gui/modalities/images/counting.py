@@ -3,6 +3,8 @@
 The constants were chosen on three of the five H&E fields and the fluorescent one.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -21,11 +23,14 @@ _GRAIN, _BODY, _SURROUND = 0.05, 0.3, 3
 """The blurs that remove noise, that make one hill of a cell, and that give the background."""
 _THINNEST, _SEED_BLUR, _WAIST = 0.18, 0.08, 0.005
 """The least half width of a cell; the blur of the depth inside cells; and the dip in it that parts two."""
+_SECTION_WAIST = 0.025
+_SEAM = 0.18
+"""A dark line between fluorescent cells parts them if it dips by this share of their height."""
 _LEAST_AREA = 0.12
 """Of a usual cell's."""
-_OWN_EDGE, _USUAL_EDGE = 0.3, 0.25
+_OWN_EDGE, _USUAL_EDGE = 0.3, 0.28
 """A cell ends at these shares of its own height above the background and of the usual height, added."""
-_FAINTEST = 0.5
+_FAINTEST = 0.45
 """The least height of a cell at the middle sensitivity, as a share of the usual one."""
 _NUCLEAR_DENSITY = (1, -0.2, 0.3)
 """The weights of absorbed red, green and blue: haematoxylin and DAB count, and eosin hardly."""
@@ -38,19 +43,29 @@ _HAEMATOXYLIN, _DAB = (0.650, 0.704, 0.286), (0.268, 0.570, 0.776)
 """Ruifrok and Johnston (2001)."""
 
 
-def cell_signal(image: Image, channel: int | None) -> Array:
-    """High in the cells: light for fluorescence, and absorbed light for a stained section."""
+@dataclass(frozen=True, eq=False)
+class CellSignal:
+    values: Array
+    """High in the cells."""
+    is_section: bool = False
+    """Stained nuclei are mottled, so that a pale streak in one is no border."""
+
+
+def cell_signal(image: Image, channel: int | None) -> CellSignal:
+    """Light for fluorescence, and absorbed light for a stained section."""
     if image.values.ndim == 2 or channel or image.stains:
         plane = _channel(image, channel or (nuclear_channel(image) or 0) + 1, "Count in channel")
         sample = plane[:: len(plane) // 500 + 1]
         is_dark_field = image.stains or np.mean((sample - sample.mean()) ** 3, dtype=float) >= 0
-        return plane if is_dark_field else -plane
+        return CellSignal(plane) if is_dark_field else CellSignal(-plane, is_section=True)
     sample = shrunk(image.rgb, 1e5)
     dim, bright = np.percentile(sample.max(axis=2), [25, 99.5])
     if dim > bright / 4:
-        return np.asarray(_optical_density(image.rgb) @ np.array(_NUCLEAR_DENSITY, np.float32))
+        return CellSignal(
+            _optical_density(image.rgb) @ np.array(_NUCLEAR_DENSITY, np.float32), is_section=True
+        )
     spread = sample.std(axis=(0, 1))  # Nuclear stains are shown in blue, if anything is.
-    return _channel(image, 3 if spread[2] > spread.max() / 4 else int(spread.argmax()) + 1, "")
+    return CellSignal(_channel(image, 3 if spread[2] > spread.max() / 4 else int(spread.argmax()) + 1, ""))
 
 
 def usual_diameter(signal: Array) -> float | None:
@@ -68,8 +83,9 @@ def usual_diameter(signal: Array) -> float | None:
     return float(np.clip(2.4 * typical * len(signal) / len(small), 4, 300))
 
 
-def find_cells(signal: Array, diameter: float, sensitivity: float) -> Array:
+def find_cells(cells: CellSignal, diameter: float, sensitivity: float) -> Array:
     """Labels from 1, with gaps."""
+    signal = cells.values
     small = shrunk(signal, signal.size * (_WORKING_DIAMETER / diameter) ** 2)
     size = diameter * len(small) / len(signal)
     smooth = _blur(small, _GRAIN * size)
@@ -85,13 +101,22 @@ def find_cells(signal: Array, diameter: float, sensitivity: float) -> Array:
     _, gaps, sizes, _ = cv2.connectedComponentsWithStats(1 - inside, connectivity=4)
     inside[(sizes[:, cv2.CC_STAT_AREA] < _LEAST_AREA * size**2)[gaps]] = 1  # Pale nucleoplasm.
     inside = cv2.morphologyEx(inside, cv2.MORPH_OPEN, _disc(_THINNEST * size))
-    depth = _blur(cv2.distanceTransform(inside, cv2.DIST_L2, 5), _SEED_BLUR * size)
-    tops = local_maxima(reconstruction(depth - _WAIST * size, depth)) & (inside > 0)
+    cores, waist = inside, _SECTION_WAIST
+    if not cells.is_section:
+        seams = cv2.morphologyEx(smooth, cv2.MORPH_BLACKHAT, _disc(_THINNEST * size))
+        cores, waist = inside & (seams < _SEAM * body), _WAIST
+    depth = _blur(cv2.distanceTransform(cores, cv2.DIST_L2, 5), _SEED_BLUR * size)
+    tops = local_maxima(reconstruction(depth - waist * size, depth)) & (inside > 0)
     seeds = cv2.connectedComponents(tops.view(np.uint8))[1]
     labels = watershed(-depth, seeds, mask=inside > 0)
     areas = np.bincount(labels.ravel())
     means = np.bincount(labels.ravel(), height.ravel()) / areas.clip(1)
     labels[((areas < _LEAST_AREA * np.pi / 4 * size**2) | (means < _FAINTEST * usual))[labels]] = 0
+    if cells.is_section:
+        for number, box in boxes_of(labels):
+            hull = cv2.convexHull(cv2.findNonZero((labels[box] == number).view(np.uint8)))
+            covered = cv2.fillConvexPoly(np.zeros(labels[box].shape, np.uint8), hull, 1)
+            labels[box][(covered > 0) & (labels[box] == 0)] = number
     return np.asarray(
         cv2.resize(labels.astype(np.int32), signal.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     )

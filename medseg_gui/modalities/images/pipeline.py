@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from medseg_gui.modalities.images.scale import Scale
 from medseg_gui.modalities.images.settings import Annotations, Mark, Marker, Outline, ScaleLine, Settings
 from medseg_gui.modalities.images.stack import Stack
 from medseg_gui.modalities.images.training.model_file import load_model
+
+if TYPE_CHECKING:
+    from medseg_gui.modalities.images.counting import CellSignal
 
 _FALLBACK_DIAMETER = 16  # Pixels, for a cell that is added to a field in which none was found.
 
@@ -130,10 +134,8 @@ def _picked(stack: Stack, name: str, parts: list[Part]) -> Picked:
 @stage
 def _part(stack: Stack, outline: Outline, micrometres: float | None, line: ScaleLine | None) -> Part:
     image = stack.read(outline.frame)
-    patch, scale = (
-        Patch.around(patches.united((Patch.stored_as(outline),), image.shape)),
-        Scale.of(image, micrometres, line),
-    )
+    box, scale = patches.box_of(outline.bounds), Scale.of(image, micrometres, line)
+    patch = Patch(box, patches.united((Patch.stored_as(outline),), image.shape)[box].copy())
     measures = measure(patch.mask, patch.box, image, scale.spacing_at(patch.corners), outline.grain)
     return Part(outline.frame, patch, measures, scale.unit, outline.made_by)
 
@@ -153,7 +155,7 @@ def _counted(
 
 
 @stage
-def _cell_signal(image: Image, channel: int | None) -> Array:
+def _cell_signal(image: Image, channel: int | None) -> "CellSignal":
     from medseg_gui.modalities.images import counting  # scikit-image is slow to import.
 
     return counting.cell_signal(image, channel)
@@ -163,7 +165,7 @@ def _cell_signal(image: Image, channel: int | None) -> Array:
 def _usual_diameter(image: Image, channel: int | None) -> float | None:
     from medseg_gui.modalities.images import counting
 
-    return counting.usual_diameter(_cell_signal(image, channel))
+    return counting.usual_diameter(_cell_signal(image, channel).values)
 
 
 @stage

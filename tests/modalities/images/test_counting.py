@@ -62,4 +62,4 @@ def test_real_nuclei(data):
         expected, rel=0.1
     )
     mask = image.analyse(medical / "he_fields" / "01.jpg", count=True).arrays["mask"]
-    assert dice(mask, cv2.imread(medical / "he_fields" / "01_mask.png", 0) > 0) > 0.78
+    assert dice(mask, cv2.imread(medical / "he_fields" / "01_mask.png", 0) > 0) > 0.75

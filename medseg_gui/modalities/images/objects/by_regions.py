@@ -11,7 +11,7 @@ from medseg_gui.core.regions import Point, box_corners, rasterise
 from medseg_gui.modalities.images.hierarchy.segmentation import Segmentation
 from medseg_gui.modalities.images.image import Image
 from medseg_gui.modalities.images.objects import nested, patches
-from medseg_gui.modalities.images.objects.edits import Boxed, Click, deepest_point
+from medseg_gui.modalities.images.objects.edits import Boxed, Click, deepest_point, rim_from
 from medseg_gui.modalities.images.objects.patches import Patch
 from medseg_gui.modalities.images.objects.strokes import LeafSelection, apply_stroke, pixels_under
 from medseg_gui.modalities.images.settings import Mark, Stroke
@@ -31,11 +31,14 @@ class RegionPicker:
     def grain(self) -> float:
         return self.image.shape[0] / len(self.found.rgb)
 
-    def outlined(self, click: Click, progress: Progress) -> Array:
-        """The structure under a click."""
+    def outlined(self, click: Click, progress: Progress, without: Point | None = None) -> Array:
+        """The structure under a click, which may not reach another point."""
         tree = self.found.coarse
         level, scores = nested.scored(tree, self.sums, self._small(click.point))
-        chosen = nested.stepped(np.cumsum(np.bincount(level, tree.areas)), scores, click.steps)
+        x, y = self._small(without or click.point)
+        allowed = max(1, level[tree.leaves[int(y), int(x)]]) if without else len(scores)
+        areas = np.cumsum(np.bincount(level, tree.areas))
+        chosen = nested.stepped(areas[:allowed], scores[:allowed], click.steps)
         return self._full(_without_pinholes((level <= chosen).take(tree.leaves)), progress)
 
     def boxed(self, box: Boxed, progress: Progress) -> Array:
@@ -87,12 +90,8 @@ class RegionPicker:
 
 def lies_apart(mask: Array, point: Point) -> bool:
     """Whether a click means a structure of its own, and is no correction of this mask."""
-    patch = Patch.around(mask)
-    contours = cv2.findContours(patch.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-    if not contours:
-        return True
-    distance = np.hypot(*(np.vstack(contours)[:, 0] + patch.corners[0] - point).T).min()
-    return bool(distance > _APART * np.sqrt(np.count_nonzero(patch.mask) / np.pi))
+    radius = np.sqrt(np.count_nonzero(mask) / np.pi)
+    return not radius or bool(rim_from(mask, point)[1].min() > _APART * radius)
 
 
 def _without_pinholes(mask: Array) -> Array:

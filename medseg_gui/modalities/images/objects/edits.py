@@ -1,5 +1,6 @@
 """What the user can do to an object, and the edits that need no picture."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -11,7 +12,7 @@ from medseg_gui.modalities.images.objects.patches import Patch
 from medseg_gui.modalities.images.settings import Bounds, Stroke
 
 _CIRCLE = np.transpose([turn(np.linspace(0, 2 * np.pi, 48, endpoint=False)) for turn in (np.cos, np.sin)])
-_LEAST_CHANGE, _MOST_CHANGE = 1, 40
+_LEAST_CHANGE, _MOST_CHANGE = 3, 25
 """A click d pixels from the outline is meant to change between these many times d² pixels."""
 _BASE = 2.5
 """A bulge rises from the outline within this many times d."""
@@ -64,14 +65,22 @@ def deepest_point(mask: Array) -> Point:
     return float(column) + 0.5, float(row) + 0.5
 
 
+def rim_from(mask: Array, point: Point) -> tuple[Array, Array]:
+    """The outermost pixels of a mask that is not empty, and their distances from a point."""
+    patch = Patch.around(mask)
+    contours = cv2.findContours(patch.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    rim = np.vstack(contours)[:, 0] + patch.corners[0] + 0.5
+    return rim, np.hypot(*(rim - point).T)
+
+
+def leaves_room(mask: Array, point: Point, other: Point) -> bool:
+    """Whether a point in a mask is nearer to its outline than to another point."""
+    return bool(rim_from(mask, point)[1].min() < math.dist(point, other))
+
+
 def nudged(mask: Array, found: Array, click: Click) -> Array:
     """What a picker `found` for a correcting click; or, if out of all proportion, a bulge or a dent."""
-    patch = Patch.around(mask)
-    rim = np.vstack(cv2.findContours(patch.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0])[
-        :, 0
-    ]
-    rim = rim + patch.corners[0] + 0.5
-    distances = np.hypot(*(rim - click.point).T)
+    rim, distances = rim_from(mask, click.point)
     reach = max(1.0, float(distances.min()))
     if _LEAST_CHANGE * reach**2 <= np.count_nonzero(found ^ mask) <= _MOST_CHANGE * reach**2:
         return found

@@ -17,7 +17,15 @@ from medseg_gui.modalities.images.hierarchy.segmentation import Segmentation
 from medseg_gui.modalities.images.image import Image, shrunk
 from medseg_gui.modalities.images.objects import nested, patches
 from medseg_gui.modalities.images.objects.by_regions import RegionPicker, lies_apart
-from medseg_gui.modalities.images.objects.edits import Boxed, Click, Drawn, Edit, deepest_point, nudged
+from medseg_gui.modalities.images.objects.edits import (
+    Boxed,
+    Click,
+    Drawn,
+    Edit,
+    deepest_point,
+    leaves_room,
+    nudged,
+)
 from medseg_gui.modalities.images.objects.patches import Patch, box_of
 from medseg_gui.modalities.images.objects.strokes import LeafSelection, apply_stroke, pixels_under
 from medseg_gui.modalities.images.settings import (
@@ -152,6 +160,11 @@ class Editor:
                 return _stored(image, nudged(mask, found, click), replace(state, crop=crop), SAM.title)
         # Also where the network has passed the click over: a click must always do something.
         found = regions.corrected(mask, state.marks, Stroke((click.point,), click.inside), progress)
+        for mark in state.marks:
+            kept = int(mark.point[1]), int(mark.point[0])
+            # A right click on the neighbour that came with a thing does not take the thing back.
+            if mark.inside and mask[kept] and not found[kept] and leaves_room(mask, click.point, mark.point):
+                found = found | (mask & regions.outlined(Click(mark.point), progress, click.point))
         return _stored(image, nudged(mask, found, click), replace(state, grain=regions.grain), "regions")
 
     def _regions(self, image: Image, progress: Progress) -> RegionPicker:

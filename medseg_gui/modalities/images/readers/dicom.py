@@ -13,7 +13,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError, reading
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.images.image import Image, ScaleZone, Spacing, Window, range_of, to_bytes
-from medseg_gui.modalities.images.readers.dicom_codecs import plugin_for
+from medseg_gui.modalities.images.readers.dicom_codecs import offer
 
 _GROUPS = (
     "PixelMeasuresSequence",
@@ -86,12 +86,13 @@ def _stored_values(dataset: Any, index: int, path: Path) -> Array:
     syntax = dataset.file_meta.TransferSyntaxUID
     try:
         get_decoder(syntax)
+        offer(syntax)
     except NotImplementedError:
         raise UserError(
             f"its compression ({syntax.name}) cannot be read. Export it uncompressed.", path
         ) from None
     try:
-        values = pixel_array(dataset, index=index, decoding_plugin=plugin_for(syntax))
+        values = pixel_array(dataset, index=index)
     except RuntimeError as error:  # The decoder's failure does not say which.
         cause = f"it is cut off, or its compression ({syntax.name}) cannot be read"
         raise UserError(f"{cause}. Export it again, uncompressed.", path) from error

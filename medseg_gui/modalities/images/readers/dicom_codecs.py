@@ -1,4 +1,4 @@
-"""A plug-in for pydicom that decodes lossless JPEG, 12-bit JPEG, JPEG-LS and HTJ2K through imagecodecs."""
+"""A pydicom plug-in for lossless JPEG, 12-bit JPEG, JPEG-LS and JPEG 2000 through imagecodecs."""
 
 from functools import cache
 from typing import Any
@@ -8,7 +8,7 @@ from pydicom import uid
 from pydicom.pixels.decoders.base import get_decoder
 
 _JPEG = (uid.JPEGExtended12Bit, uid.JPEGLossless, uid.JPEGLosslessSV1)
-_SYNTAXES = (*_JPEG, *uid.JPEGLSTransferSyntaxes, uid.HTJ2K, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL)
+_SYNTAXES = (*_JPEG, *uid.JPEGLSTransferSyntaxes, *uid.JPEG2000TransferSyntaxes)
 DECODER_DEPENDENCIES = dict.fromkeys(_SYNTAXES, ("imagecodecs",))
 
 
@@ -17,12 +17,10 @@ def is_available(syntax: str) -> bool:
 
 
 @cache
-def plugin_for(syntax: uid.UID) -> str:
-    """The plug-in to ask pydicom for. With none, it chooses one itself."""
-    if not is_available(syntax):
-        return ""
-    get_decoder(syntax).add_plugin("medseg", (__name__, "decode_frame"))
-    return "medseg"
+def offer(syntax: uid.UID) -> None:
+    """pydicom tries it after its own."""
+    if is_available(syntax):
+        get_decoder(syntax).add_plugin("medseg", (__name__, "decode_frame"))
 
 
 def decode_frame(encoded: bytes, runner: Any) -> bytes:
