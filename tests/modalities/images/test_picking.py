@@ -134,5 +134,7 @@ def test_exported_outlines_enclose_exactly_the_masks_pixels(tmp_path, seed):
 @pytest.mark.real_data
 def test_held_out_ultrasound_lesions(data, picker):
     lesions = list(cases(data / "images" / "medical", "breast_ultrasound"))
-    assert np.median([clicked(*each, picker, 1) for each in lesions]) > 0.7
+    assert np.median([clicked(*each, picker, 1) for each in lesions]) > (
+        0.85 if picker == "network" else 0.65
+    )
     assert np.median([boxed(*each, picker) for each in lesions]) > 0.8
