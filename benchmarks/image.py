@@ -175,7 +175,8 @@ def count_accuracy():
         image.analyse(MEDICAL / "nuclei" / "dsb2018.tif", count=True),
         tifffile.imread(MEDICAL / "nuclei" / "dsb2018_mask.tif"),
     )
-    text = f"{found.values['count']} of {len(np.unique(truth)) - 1}; Dice {dice(found.arrays['mask'], truth > 0):.3f}"
+    text = f"{found.values['count']} of {len(np.unique(truth)) - 1}"
+    text += f"; Dice {dice(found.arrays['mask'], truth > 0):.3f}"
     yield "Fluorescent nuclei counted", text
 
 

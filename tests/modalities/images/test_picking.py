@@ -56,6 +56,14 @@ def test_a_click_takes_the_sore_and_not_the_limb(picker, radius, offset):
     assert dice(edited(rgb, Click((120 + offset * radius, 110)), picker=picker), sore) > 0.9
 
 
+@pytest.mark.parametrize("point", [(48, 24), (40, 20), (60, 27)])
+def test_a_long_even_shape_is_taken_whole_wherever_it_is_clicked(point):
+    y, x = np.indices((48, 96))
+    oval = np.hypot(x - 48, 2 * (y - 24)) < 20
+    grey = np.where(oval, 20, 140) + np.random.default_rng(0).integers(0, 20, oval.shape)
+    assert dice(edited(np.dstack([grey] * 3).astype(np.uint8), Click(point)), oval) > 0.97
+
+
 def test_a_step_larger_takes_the_limb(picker):
     rgb, _, limb = sore_on_limb()
     assert max(dice(edited(rgb, Click((120, 110), steps=n), picker=picker), limb) for n in (1, 2)) > 0.95

@@ -9,18 +9,19 @@ from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree
 from medseg_gui.modalities.images.objects.strokes import joins
 
 _WEIGHTS = {
-    "lifetime": 0.24,
-    "compactness": 5.86,
-    "area": 0.19,
-    "rim": -4.15,
-    "off centre": -1.7,
-    "ellipticity": 1.94,
-    "variance": 2.87,
-    "contrast": 0.42,
-    "speck": -1.88,
-    "holds another": -3.21,
+    "log lifetime": -1.01,
+    "compactness": 5.72,
+    "area": 0.05,
+    "rim": -3.71,
+    "off centre": -1.99,
+    "ellipticity": 1.68,
+    "variance": 2.54,
+    "contrast": 0.35,
+    "speck": -2.53,
+    "holds another": -3.12,
+    "lifetime": 6.2,
 }
-"""A softmax over the nested regions, fitted to clicks on half the benchmark's pictures and on drawn sores."""
+"""A softmax over the nested regions, fitted to clicks on half the benchmark's pictures and drawn shapes."""
 _SPECK = 150  # Working pixels. Smaller regions are seldom meant.
 _GROWTH = 1.2  # Nested regions count as one structure while their areas lie within this factor.
 _COLOUR_NOISE = 4  # Squared CIELAB units.
@@ -67,7 +68,8 @@ def scored(tree: MergeTree, sums: Array, point: Point) -> tuple[Array, Array]:
     # A sore is a thing in itself, though the limb around it has the stronger edge.
     standing = 20 * lifetime * compactness * (area > _SPECK) * np.log1p(contrast / variance)
     features = {
-        "lifetime": np.log(lifetime),
+        "lifetime": lifetime,
+        "log lifetime": np.log(lifetime),
         "compactness": np.log(compactness),
         "area": np.log(area),
         "rim": rim / np.sqrt(area),
