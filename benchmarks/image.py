@@ -22,7 +22,7 @@ from medseg_gui.modalities.images.display import Look
 from medseg_gui.modalities.images.example import lesion
 from medseg_gui.modalities.images.image import Image
 from medseg_gui.modalities.images.objects.edits import Click
-from medseg_gui.modalities.images.objects.pipeline import Editor
+from medseg_gui.modalities.images.objects.pipeline import ObjectEditor
 from medseg_gui.modalities.images.pipeline import analyse
 from medseg_gui.modalities.images.readers import load
 from medseg_gui.modalities.images.settings import Annotations, Settings
@@ -189,7 +189,7 @@ def _network_speed():
         first, later = [], []
         for _ in range(3):
             editor, started = (
-                Editor(Stack.of(Image(Path(), rgb, rgb)), Settings(), Look()),
+                ObjectEditor(Stack.of(Image(Path(), rgb, rgb)), Settings(), Look()),
                 time.perf_counter(),
             )
             outline = editor.edited(0, None, Click(point), Progress())

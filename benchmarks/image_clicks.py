@@ -10,7 +10,7 @@ from medseg_gui.formats.masks import read_mask
 from medseg_gui.modalities.images.display import Look
 from medseg_gui.modalities.images.objects.edits import Boxed, Click
 from medseg_gui.modalities.images.objects.patches import Patch, united
-from medseg_gui.modalities.images.objects.pipeline import Editor
+from medseg_gui.modalities.images.objects.pipeline import ObjectEditor
 from medseg_gui.modalities.images.readers import load
 from medseg_gui.modalities.images.settings import Settings
 
@@ -46,7 +46,7 @@ def next_click(mask, truth):
 
 def clicked(stack, truth, picker="regions", clicks=3):
     """Dice after each click."""
-    editor, outline, scores = Editor(stack, Settings(picker=picker), Look()), None, []
+    editor, outline, scores = ObjectEditor(stack, Settings(picker=picker), Look()), None, []
     for _ in range(clicks):
         outline = editor.edited(0, outline, next_click(mask_of(outline, truth.shape), truth), Progress())
         scores.append(dice(mask_of(outline, truth.shape), truth))
@@ -56,5 +56,5 @@ def clicked(stack, truth, picker="regions", clicks=3):
 def boxed(stack, truth, picker):
     """Dice from the true bounding box."""
     box = Boxed(*map(tuple, Patch.around(truth).corners.tolist()))
-    outline = Editor(stack, Settings(picker=picker), Look()).edited(0, None, box, Progress())
+    outline = ObjectEditor(stack, Settings(picker=picker), Look()).edited(0, None, box, Progress())
     return dice(mask_of(outline, truth.shape), truth)

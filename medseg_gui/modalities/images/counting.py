@@ -16,7 +16,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.modalities.images.display import nuclear_channel
 from medseg_gui.modalities.images.image import Image, shrunk
-from medseg_gui.modalities.images.settings import Mark, Marker
+from medseg_gui.modalities.images.settings import ClickMark, Marker
 
 # Lengths are shares of a cell's diameter.
 _GRAIN, _BODY, _SURROUND = 0.05, 0.3, 3
@@ -122,7 +122,7 @@ def find_cells(cells: CellSignal, diameter: float, sensitivity: float) -> Array:
     )
 
 
-def with_marks(labels: Array, marks: tuple[Mark, ...], diameter: float) -> Array:
+def with_marks(labels: Array, marks: tuple[ClickMark, ...], diameter: float) -> Array:
     """A cell added inside another splits it, and one added elsewhere is a disc of the usual size."""
     labels, reach = labels.copy(), int(2 * diameter)
     for mark in marks:

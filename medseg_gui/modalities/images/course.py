@@ -20,7 +20,7 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class CoursePoint:
+class AreaPoint:
     course: str
     name: str
     label: str
@@ -39,7 +39,7 @@ def condense(result: Result) -> Visit:
     )
 
 
-def combine(visits: Visits, settings: Settings, progress: Progress) -> list[CoursePoint]:
+def combine(visits: Visits, settings: Settings, progress: Progress) -> list[AreaPoint]:
     """Only pictures that the user gave one code are joined: the open files may be several patients'."""
     courses = defaultdict(list)
     for each in visits:
@@ -57,7 +57,7 @@ def combine(visits: Visits, settings: Settings, progress: Progress) -> list[Cour
                     change = (
                         100 * (area / first - 1) if first and area is not None and day is not None else None
                     )
-                    points.append(CoursePoint(code, name, each.label, day, area, change))
+                    points.append(AreaPoint(code, name, each.label, day, area, change))
     return points
 
 
@@ -72,7 +72,7 @@ def _days(members: Visits) -> Sequence[float | None]:
     return [None] * len(members)
 
 
-def report(points: list[CoursePoint], options: ReportOptions) -> Report:
+def report(points: list[AreaPoint], options: ReportOptions) -> Report:
     blocks: list[Block] = []
     curves = dict.fromkeys((each.course, each.name) for each in points)
     for course, name in curves:

@@ -13,7 +13,7 @@ from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.images.automatic.cues import blur
 from medseg_gui.modalities.images.display import Look
 from medseg_gui.modalities.images.objects.edits import Click
-from medseg_gui.modalities.images.objects.pipeline import Editor
+from medseg_gui.modalities.images.objects.pipeline import ObjectEditor
 from medseg_gui.modalities.images.readers import load
 from medseg_gui.modalities.images.settings import Annotations, Settings, Structure
 
@@ -50,7 +50,7 @@ def write_example(folder: Path) -> Example[Settings, Annotations]:
             tifffile.imwrite(
                 temporary, lesion(3)[0], imagej=True, resolution=resolution, metadata={"unit": "mm"}
             )
-    editor = Editor(load(path, Progress()), Settings(picker="regions"), Look())
+    editor = ObjectEditor(load(path, Progress()), Settings(picker="regions"), Look())
     outline = editor.edited(0, None, Click((290.0, 235.0)), Progress())
     return Example(
         [path],

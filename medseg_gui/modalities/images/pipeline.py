@@ -20,10 +20,10 @@ from medseg_gui.modalities.images.measures import measure
 from medseg_gui.modalities.images.objects import patches
 from medseg_gui.modalities.images.objects.edits import Boxed, Click, Edit
 from medseg_gui.modalities.images.objects.patches import Patch
-from medseg_gui.modalities.images.objects.pipeline import Editor, picker_of, segmentation
-from medseg_gui.modalities.images.result import Cells, Comparison, Part, Picked, Reading, Result
-from medseg_gui.modalities.images.scale import Scale
-from medseg_gui.modalities.images.settings import Annotations, Mark, Marker, Outline, ScaleLine, Settings
+from medseg_gui.modalities.images.objects.pipeline import ObjectEditor, picker_of, segmentation
+from medseg_gui.modalities.images.result import Comparison, CountedCells, Part, Picked, Result, RulerReading
+from medseg_gui.modalities.images.scale import PixelScale
+from medseg_gui.modalities.images.settings import Annotations, ClickMark, Marker, Outline, ScaleLine, Settings
 from medseg_gui.modalities.images.stack import Stack
 from medseg_gui.modalities.images.training.model_file import load_model
 
@@ -35,7 +35,11 @@ _FALLBACK_DIAMETER = 16  # Pixels, for a cell that is added to a field in which 
 
 def analyse(stack: Stack, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
     frame, look = _analysed_frame(stack, settings, annotations), Look.of(settings, annotations)
-    image, model, editor = stack.shown(frame, look), load_model(settings.model), Editor(stack, settings, look)
+    image, model, editor = (
+        stack.shown(frame, look),
+        load_model(settings.model),
+        ObjectEditor(stack, settings, look),
+    )
     found = segmentation(image, model, settings.method, settings.megapixels, progress.part(0, 0.6))
     threshold = model.method(settings.method).threshold if settings.threshold is None else settings.threshold
     progress = replace(progress.part(0.6, 1), on_partial=None)
@@ -48,11 +52,11 @@ def analyse(stack: Stack, settings: Settings, annotations: Annotations, progress
         for name, outlines in outlined
     )
     readings = tuple(
-        Reading(each, Scale.of(stack.read(each.frame), *sizing).read(each))
+        RulerReading(each, PixelScale.of(stack.read(each.frame), *sizing).read(each))
         for each in annotations.rulers
         if each.frame < len(stack)
     )
-    scale = Scale.of(image, *sizing)
+    scale = PixelScale.of(image, *sizing)
     result = Result(stack, settings, look, frame, image, found, threshold, scale, objects, readings)
     if settings.count:
         marks = tuple(each for each in annotations.cell_marks if each.frame == frame)
@@ -67,9 +71,11 @@ def analyse(stack: Stack, settings: Settings, annotations: Annotations, progress
 
 
 def _analysed_frame(stack: Stack, settings: Settings, annotations: Annotations) -> int:
-    """Unless one is chosen, the slice on which the user's own outline lies."""
+    """Unless one is chosen: that of the user's own outline, or else the middle one of the first object."""
     if settings.frame is None:
-        return min(annotations.regions[0].frame, len(stack) - 1) if annotations.regions else 0
+        frames = [each.frame for each in annotations.regions]
+        frames += [e.outlines[len(e.outlines) // 2].frame for e in annotations.objects if e.outlines]
+        return min([*frames, 0][0], len(stack) - 1)
     if settings.frame > len(stack):
         raise UserError(f"“Slice” is {settings.frame}, but the last one is {len(stack)}.")
     return settings.frame - 1
@@ -104,7 +110,7 @@ def _places(text: str, label: str, form: str) -> list[list[float]]:
 
 @stage
 def _typed_object(
-    stack: Stack, editor: Editor, frame: int, edits: tuple[Edit, ...], picker: str, progress: Progress
+    stack: Stack, editor: ObjectEditor, frame: int, edits: tuple[Edit, ...], picker: str, progress: Progress
 ) -> tuple[Outline, ...]:
     """On a stack it is carried both ways. `picker` is part of the cache's key."""
     outline = None
@@ -134,15 +140,15 @@ def _picked(stack: Stack, name: str, parts: list[Part]) -> Picked:
 @stage
 def _part(stack: Stack, outline: Outline, micrometres: float | None, line: ScaleLine | None) -> Part:
     image = stack.read(outline.frame)
-    box, scale = patches.box_of(outline.bounds), Scale.of(image, micrometres, line)
+    box, scale = patches.box_of(outline.bounds), PixelScale.of(image, micrometres, line)
     patch = Patch(box, patches.united((Patch.stored_as(outline),), image.shape)[box].copy())
     measures = measure(patch.mask, patch.box, image, scale.spacing_at(patch.corners), outline.grain)
     return Part(outline.frame, patch, measures, scale.unit, outline.made_by)
 
 
 def _counted(
-    image: Image, settings: Settings, marks: tuple[Mark, ...], scale: Scale, progress: Progress
-) -> Cells:
+    image: Image, settings: Settings, marks: tuple[ClickMark, ...], scale: PixelScale, progress: Progress
+) -> CountedCells:
     channel = settings.count_channel
     diameter = settings.cell_size or _usual_diameter(image, channel)
     cells = _cells(image, channel, diameter, settings.sensitivity, marks, scale, progress)
@@ -184,10 +190,10 @@ def _cells(
     channel: int | None,
     diameter: float | None,
     sensitivity: float,
-    marks: tuple[Mark, ...],
-    scale: Scale,
+    marks: tuple[ClickMark, ...],
+    scale: PixelScale,
     progress: Progress,
-) -> Cells:
+) -> CountedCells:
     from medseg_gui.modalities.images import counting
 
     labels = counting.with_marks(
@@ -199,11 +205,11 @@ def _cells(
         measure(each.mask, each.box, image, scale.spacing_at(each.corners))
         for each in progress.each(found, "Measuring")
     )
-    return Cells(numbers.astype(np.int32)[labels], found, measures, diameter)
+    return CountedCells(numbers.astype(np.int32)[labels], found, measures, diameter)
 
 
 @stage
-def _marker(image: Image, cells: Cells, marker: Marker) -> tuple[Array, float]:
+def _marker(image: Image, cells: CountedCells, marker: Marker) -> tuple[Array, float]:
     from medseg_gui.modalities.images import counting
 
     signal = counting.marker_signal(image, marker)

@@ -9,7 +9,7 @@ from medseg_gui.modalities.images.hierarchy.segmentation import Segmentation
 from medseg_gui.modalities.images.image import Image
 from medseg_gui.modalities.images.measures import Measures
 from medseg_gui.modalities.images.objects.patches import Patch
-from medseg_gui.modalities.images.scale import Scale
+from medseg_gui.modalities.images.scale import PixelScale
 from medseg_gui.modalities.images.settings import Ruler, Settings
 from medseg_gui.modalities.images.stack import Stack
 
@@ -50,7 +50,7 @@ class Picked:
 
 
 @dataclass(frozen=True)
-class Reading:
+class RulerReading:
     ruler: Ruler
     value: float | None
 
@@ -60,7 +60,7 @@ class Reading:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class CountedCells:
     labels: Array
     """From 1, in the order of the other fields."""
     patches: tuple[Patch, ...]
@@ -104,10 +104,10 @@ class Result:
     image: Image
     found: Segmentation
     threshold: float
-    scale: Scale
+    scale: PixelScale
     objects: tuple[Picked, ...]
-    readings: tuple[Reading, ...]
-    cells: Cells | None = None
+    readings: tuple[RulerReading, ...]
+    cells: CountedCells | None = None
     comparison: Comparison | None = None
 
     @property

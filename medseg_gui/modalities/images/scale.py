@@ -14,7 +14,7 @@ _STEEP = 0.1  # A ruler that runs along time by less than this share of its heig
 
 
 @dataclass(frozen=True)
-class Scale:
+class PixelScale:
     spacing: Spacing | None
     source: str
     aspect: float

@@ -168,7 +168,7 @@ class Stroke:
 
 
 @dataclass(frozen=True)
-class Mark:
+class ClickMark:
     point: Point
     inside: bool = True
     frame: int = 0
@@ -189,7 +189,7 @@ class Outline:
     grain: float = 1
     """The size of the pixels that it was found on, in the picture's own."""
     made_by: tuple[str, ...] = ()
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[ClickMark, ...] = ()
     """The clicks so far, which later ones respect."""
     crop: Bounds | None = None
     """What the network last looked at."""
@@ -244,5 +244,5 @@ class Annotations(Drawings):
     scale: ScaleLine | None = None
     rulers: tuple[Ruler, ...] = ()
     channels: tuple[ChannelLook, ...] = ()
-    cell_marks: tuple[Mark, ...] = ()
+    cell_marks: tuple[ClickMark, ...] = ()
     """Cells that the user added to the count, or removed from it."""

@@ -21,7 +21,7 @@ from medseg_gui.modalities import MODALITIES
 from medseg_gui.modalities.images import MODALITY
 from medseg_gui.modalities.images.display import Look
 from medseg_gui.modalities.images.readers import load
-from medseg_gui.modalities.images.scale import Scale
+from medseg_gui.modalities.images.scale import PixelScale
 from medseg_gui.modalities.images.settings import Ruler
 from tests.modalities.images.writing import CT, DEEP, ball, ball_series, dataset, item, write_dicom
 
@@ -195,7 +195,7 @@ def test_each_ultrasound_region_has_its_own_scale_and_time_has_none(tmp_path):
 
     regions = [region(0, 3, 0.02), region(32, 3, 0.04), region(64, 4, 0.01)]
     path = write_dicom(tmp_path / "a.dcm", DISC, SequenceOfUltrasoundRegions=regions)
-    scale = Scale.of(load(path, Progress()).read(0), None, None)
+    scale = PixelScale.of(load(path, Progress()).read(0), None, None)
     lines = [(5, 5, 25, 5), (37, 5, 57, 5), (70, 5, 70, 25), (70, 5, 90, 5), (5, 5, 57, 5)]
     assert [scale.read(Ruler("", (each[:2], each[2:]))) for each in lines] == [4, 8, 2, None, None]
     area = image.analyse(path, point=(48, 48)).values["objects"][0]["area"]

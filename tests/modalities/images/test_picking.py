@@ -21,7 +21,7 @@ from medseg_gui.modalities.images.engine import ENGINE
 from medseg_gui.modalities.images.image import Image
 from medseg_gui.modalities.images.objects.edits import Boxed, Click, Drawn
 from medseg_gui.modalities.images.objects.patches import Patch
-from medseg_gui.modalities.images.objects.pipeline import Editor
+from medseg_gui.modalities.images.objects.pipeline import ObjectEditor
 from medseg_gui.modalities.images.report.outlines import write_geojson, write_rois
 from medseg_gui.modalities.images.settings import Settings
 from medseg_gui.modalities.images.stack import Stack
@@ -35,7 +35,7 @@ def picker(request):
 
 
 def edited(rgb, *edits, picker="regions"):
-    editor, outline = Editor(Stack.of(Image(Path(), rgb, rgb)), Settings(picker=picker), Look()), None
+    editor, outline = ObjectEditor(Stack.of(Image(Path(), rgb, rgb)), Settings(picker=picker), Look()), None
     for edit in edits:
         outline = editor.edited(0, outline, edit, Progress())
     return mask_of(outline, rgb.shape[:2])

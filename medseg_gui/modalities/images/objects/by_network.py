@@ -12,7 +12,7 @@ from medseg_gui.core.regions import Point
 from medseg_gui.modalities.images.objects import nested, patches
 from medseg_gui.modalities.images.objects.edits import Boxed, Click, deepest_point, piece_at
 from medseg_gui.modalities.images.objects.patches import Patch, box_of
-from medseg_gui.modalities.images.settings import Bounds, Mark
+from medseg_gui.modalities.images.settings import Bounds, ClickMark
 from medseg_gui.networks import sam
 from medseg_gui.numerics.masks import fill_holes
 
@@ -50,7 +50,7 @@ class NetworkPicker:
 
     def outlined(self, click: Click, by_regions: Array) -> tuple[Array, Bounds]:
         """The reading of a click that the others, and the merge tree, agree with most."""
-        marks, crop = (Mark(click.point),), click.view or self._whole
+        marks, crop = (ClickMark(click.point),), click.view or self._whole
         candidates = self._propose(crop, marks)
         best = candidates[int(self._support(candidates, crop, by_regions).argmax())]
         if (closer := self._around(self._mask(best, click.point), click.point, crop)) != crop:
@@ -70,15 +70,17 @@ class NetworkPicker:
         margin = np.ptp(patch.corners, axis=0) * 0.05 + 1
         box = Boxed(tuple(patch.corners[0] - margin), tuple(patch.corners[1] + margin))
         point, crop = deepest_point(before), self._crop(patch.corners, self._whole)
-        return self._mask(self._propose(crop, (Mark(point),), box)[0], point), crop
+        return self._mask(self._propose(crop, (ClickMark(point),), box)[0], point), crop
 
-    def corrected(self, mask: Array, marks: tuple[Mark, ...], crop: Bounds | None) -> tuple[Array, Bounds]:
+    def corrected(
+        self, mask: Array, marks: tuple[ClickMark, ...], crop: Bounds | None
+    ) -> tuple[Array, Bounds]:
         """Only the piece that the last mark lies in changes, so that earlier work stays."""
         last, places = marks[-1], np.vstack([Patch.around(mask).corners, marks[-1].point])
         if not crop or (places < crop[:2]).any() or (places > crop[2:]).any():
             crop = self._crop(places, self._whole)
         if not any(each.inside for each in marks):
-            marks = (Mark(deepest_point(mask)), *marks)
+            marks = (ClickMark(deepest_point(mask)), *marks)
         box = box_of(crop)
         share = cv2.resize(mask[box].astype(np.float32), (_GRID, _GRID), interpolation=cv2.INTER_AREA)
         found = self._propose(crop, marks, earlier=_SURE * (2 * share - 1))[0].over(crop, _size(crop))
@@ -92,7 +94,11 @@ class NetworkPicker:
         return 0, 0, self.shape[1], self.shape[0]
 
     def _propose(
-        self, crop: Bounds, marks: tuple[Mark, ...], box: Boxed | None = None, earlier: Array | None = None
+        self,
+        crop: Bounds,
+        marks: tuple[ClickMark, ...],
+        box: Boxed | None = None,
+        earlier: Array | None = None,
     ) -> list[_Candidate]:
         def within(point: Point) -> Point:
             return point[0] - crop[0], point[1] - crop[1]

@@ -14,7 +14,7 @@ from medseg_gui.modalities.images.objects import nested, patches
 from medseg_gui.modalities.images.objects.edits import Boxed, Click, deepest_point, rim_from
 from medseg_gui.modalities.images.objects.patches import Patch
 from medseg_gui.modalities.images.objects.strokes import LeafSelection, apply_stroke, pixels_under
-from medseg_gui.modalities.images.settings import Mark, Stroke
+from medseg_gui.modalities.images.settings import ClickMark, Stroke
 from medseg_gui.numerics.masks import fill_holes
 
 _APART = 1.0  # A click further from the object than this many of its radii means another structure.
@@ -56,7 +56,9 @@ class RegionPicker:
         """What a mask from the neighbouring slice has become."""
         return self._most_like(patches.resized(before, self.found.coarse.leaves.shape), progress)
 
-    def corrected(self, mask: Array, marks: tuple[Mark, ...], stroke: Stroke, progress: Progress) -> Array:
+    def corrected(
+        self, mask: Array, marks: tuple[ClickMark, ...], stroke: Stroke, progress: Progress
+    ) -> Array:
         tree = self.found.coarse
         small = patches.resized(mask, tree.leaves.shape)
         inside = 2 * np.bincount(tree.leaves[small], minlength=len(tree)) > tree.areas

@@ -30,7 +30,7 @@ from medseg_gui.modalities.images.objects.patches import Patch, box_of
 from medseg_gui.modalities.images.objects.strokes import LeafSelection, apply_stroke, pixels_under
 from medseg_gui.modalities.images.settings import (
     Bounds,
-    Mark,
+    ClickMark,
     Method,
     Outline,
     Picker,
@@ -55,7 +55,7 @@ def picker_of(settings: Settings) -> Picker:
 
 
 @dataclass(frozen=True)
-class Editor:
+class ObjectEditor:
     """Edits objects on the slices of one stack, as they are shown."""
 
     stack: Stack
@@ -142,7 +142,7 @@ class Editor:
         self, image: Image, mask: Array, state: Outline, click: Click, progress: Progress
     ) -> Outline | None:
         at = int(click.point[1]), int(click.point[0])
-        state = replace(state, marks=(*state.marks, Mark(click.point, click.inside, state.frame)))
+        state = replace(state, marks=(*state.marks, ClickMark(click.point, click.inside, state.frame)))
         if mask[at] == click.inside:
             return state if state.bits else None
         regions, network = self._regions(image, progress), self._network(image, progress)

@@ -25,8 +25,8 @@ from medseg_gui.modalities.images.display import look_that_shows
 from medseg_gui.modalities.images.image import Image, shrunk
 from medseg_gui.modalities.images.objects.patches import box_of, joined_line
 from medseg_gui.modalities.images.report.summary import ShownUnit, colour_of, object_metrics, reading_metric
-from medseg_gui.modalities.images.result import Cells, Part, Picked, Result
-from medseg_gui.modalities.images.scale import Scale
+from medseg_gui.modalities.images.result import CountedCells, Part, Picked, Result
+from medseg_gui.modalities.images.scale import PixelScale
 from medseg_gui.modalities.images.settings import Bounds
 
 _CONTEXT, _LEAST_SIDE = 1.6, 48
@@ -68,7 +68,7 @@ def blocks(result: Result) -> Iterator[Block]:
             yield picture_figure("Boundary probability", probability)
 
 
-def cell_lines(cells: Cells) -> list[Line]:
+def cell_lines(cells: CountedCells) -> list[Line]:
     plain, positive = (
         tuple(
             patch for patch, verdict in zip(cells.patches, cells.positive, strict=True) if verdict == wanted
@@ -131,7 +131,9 @@ def _to_scale(title: str, result: Result, image: Image, bounds: Bounds, lines: l
         title, picture, *(replace(e, y=np.multiply(e.y, aspect)) for e in lines), columns=1, axes=False
     )
     strip, base = 0.08 * (bottom - top) * aspect, bottom * aspect
-    scale = result.scale if result.scale.source in ("typed", "scale line") else Scale.of(image, None, None)
+    scale = (
+        result.scale if result.scale.source in ("typed", "scale line") else PixelScale.of(image, None, None)
+    )
     layers = list(figure.layers)
     if across := scale.steps(np.reshape(bounds, (2, 2)))[0]:
         unit = ShownUnit.of(scale)

@@ -8,8 +8,8 @@ from medseg_gui.core.figure import SERIES
 from medseg_gui.core.report import Metric, Notice, Summary
 from medseg_gui.modalities.images.measures import Measures
 from medseg_gui.modalities.images.objects.patches import Patch, united
-from medseg_gui.modalities.images.result import Cells, Picked, Reading, Result
-from medseg_gui.modalities.images.scale import Scale
+from medseg_gui.modalities.images.result import CountedCells, Picked, Result, RulerReading
+from medseg_gui.modalities.images.scale import PixelScale
 
 _COLOURS = SERIES[2:]  # The first two are too like the regions' lines and the user's outline.
 _MICROSCOPIC = 0.002  # Millimetres. Finer pixels are shown in µm.
@@ -29,7 +29,7 @@ class ShownUnit:
     digits: int
 
     @classmethod
-    def of(cls, scale: Scale) -> "ShownUnit":
+    def of(cls, scale: PixelScale) -> "ShownUnit":
         if scale.unit == "px":
             return cls("px", 1, 0)
         return cls("µm", 1000, 1) if scale.spacing and scale.spacing[0] < _MICROSCOPIC else cls("mm", 1, 2)
@@ -117,13 +117,13 @@ def object_metrics(result: Result, picked: Picked, frame: int | None = None) -> 
     return [*metrics, Metric("Outlined by", ", ".join(picked.made_by) or None)]
 
 
-def reading_metric(result: Result, reading: Reading) -> Metric:
+def reading_metric(result: Result, reading: RulerReading) -> Metric:
     if reading.is_angle:
         return Metric(reading.ruler.name, reading.value, "°")
     return ShownUnit.of(result.scale).length(reading.ruler.name, reading.value)
 
 
-def _cell_metrics(cells: Cells, unit: ShownUnit) -> list[Metric]:
+def _cell_metrics(cells: CountedCells, unit: ShownUnit) -> list[Metric]:
     metrics = [
         Metric("Cells", len(cells.patches), help="Those that the picture's edge cuts are counted too.")
     ]

@@ -17,12 +17,12 @@ _HOW = (
 )
 
 
-class CoursePage(QWidget):
+class AreaCoursePage(QWidget):
     def __init__(self, host: ImagesHost) -> None:
         super().__init__()
         self._host = host
         self._revision: object = None
-        self.combined: Combined[list[course.CoursePoint]] | None = None
+        self.combined: Combined[list[course.AreaPoint]] | None = None
         self._blocks = BlocksView()
         self.join = button("All open pictures are one patient's", self._join_all)
         self.export = button("Export…", self._export)
@@ -37,7 +37,7 @@ class CoursePage(QWidget):
             self._blocks.show_blocks([])
             self._host.combine(course.COURSE, self._show)
 
-    def _show(self, combined: Combined[list[course.CoursePoint]]) -> None:
+    def _show(self, combined: Combined[list[course.AreaPoint]]) -> None:
         self.combined = combined
         report = course.report(combined.whole or [], ReportOptions(""))
         self._blocks.show_blocks([*report.summary.notices, *report.blocks])

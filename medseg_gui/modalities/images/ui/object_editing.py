@@ -13,7 +13,7 @@ from medseg_gui.modalities.images.display import Look
 from medseg_gui.modalities.images.hierarchy.segmentation import Segmentation
 from medseg_gui.modalities.images.objects.edits import Click, Edit
 from medseg_gui.modalities.images.objects.patches import Patch
-from medseg_gui.modalities.images.objects.pipeline import Editor
+from medseg_gui.modalities.images.objects.pipeline import ObjectEditor
 from medseg_gui.modalities.images.settings import Outline, Structure
 from medseg_gui.modalities.images.stack import Stack
 from medseg_gui.modalities.images.ui import ImagesHost
@@ -21,7 +21,7 @@ from medseg_gui.modalities.images.ui.object_list import new_name
 
 Outlines = dict[int, Outline | None]
 """An object's, by slice."""
-Change = Callable[[Editor, Outlines, Progress], Outlines]
+Change = Callable[[ObjectEditor, Outlines, Progress], Outlines]
 """Gives the slices that it changes."""
 _REST_MS = 70
 
@@ -80,7 +80,7 @@ class ObjectEditing(QObject):
         if isinstance(edit, Click) and self._hover:
             edit = replace(edit, steps=self._hover[1].steps)
 
-        def change(editor: Editor, outlines: Outlines, progress: Progress) -> Outlines:
+        def change(editor: ObjectEditor, outlines: Outlines, progress: Progress) -> Outlines:
             after = editor.edited(frame, outlines.get(frame), edit, progress)
             if isinstance(edit, Click) and edit.inside:
                 self._last = _LastClick(index, frame, edit, outlines.get(frame), after)
@@ -96,7 +96,7 @@ class ObjectEditing(QObject):
             self._look_ahead()
         elif (last := self._last) and last.frame == self._frame:
 
-            def change(editor: Editor, outlines: Outlines, progress: Progress) -> Outlines:
+            def change(editor: ObjectEditor, outlines: Outlines, progress: Progress) -> Outlines:
                 if outlines.get(last.frame) != last.after:
                     return {}
                 click = replace(last.click, steps=last.click.steps + steps)
@@ -110,7 +110,7 @@ class ObjectEditing(QObject):
         """Both ways, up to slices that have an outline already."""
         frame = self._frame
 
-        def change(editor: Editor, outlines: Outlines, progress: Progress) -> Outlines:
+        def change(editor: ObjectEditor, outlines: Outlines, progress: Progress) -> Outlines:
             if not (start := outlines.get(frame)):
                 raise UserError("Outline the object on this slice first.")
             found: Outlines = {}
@@ -125,8 +125,8 @@ class ObjectEditing(QObject):
         frame = self._frame
         self._submit(index, lambda *_: {frame: None})
 
-    def _editor(self, stack: Stack) -> Editor:
-        return Editor(stack, self._host.settings, Look.of(self._host.settings, self._host.annotations))
+    def _editor(self, stack: Stack) -> ObjectEditor:
+        return ObjectEditor(stack, self._host.settings, Look.of(self._host.settings, self._host.annotations))
 
     def _submit(self, index: int, change: Change) -> None:
         """A new job replaces the one at work, and so takes over the edits that it has not delivered."""
@@ -207,7 +207,9 @@ class ObjectEditing(QObject):
             self.previewed.emit()
 
 
-def _change(editor: Editor, objects: list[Structure], index: int, change: Change, progress: Progress) -> None:
+def _change(
+    editor: ObjectEditor, objects: list[Structure], index: int, change: Change, progress: Progress
+) -> None:
     old = objects[index] if index < len(objects) else Structure(new_name("Object", objects))
     outlines: Outlines = {each.frame: each for each in editor.outlines(old, progress)}
     outlines |= change(editor, outlines, progress)

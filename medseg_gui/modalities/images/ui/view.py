@@ -18,12 +18,12 @@ from medseg_gui.modalities.images.image import Image, Window
 from medseg_gui.modalities.images.objects.edits import Boxed, Click, Drawn
 from medseg_gui.modalities.images.report.summary import object_metrics
 from medseg_gui.modalities.images.result import Result
-from medseg_gui.modalities.images.settings import Annotations, Mark, ScaleLine, Settings, Stroke
+from medseg_gui.modalities.images.settings import Annotations, ClickMark, ScaleLine, Settings, Stroke
 from medseg_gui.modalities.images.stack import Stack
 from medseg_gui.modalities.images.ui import ImagesHost
 from medseg_gui.modalities.images.ui.canvas import ImageCanvas
 from medseg_gui.modalities.images.ui.controls import ScaleLength, train_model
-from medseg_gui.modalities.images.ui.course_page import CoursePage
+from medseg_gui.modalities.images.ui.course_page import AreaCoursePage
 from medseg_gui.modalities.images.ui.display_controls import ChannelControls, WindowChooser
 from medseg_gui.modalities.images.ui.object_editing import ObjectEditing
 from medseg_gui.modalities.images.ui.object_list import ObjectList
@@ -71,7 +71,7 @@ class View(ModalityView[Stack, Settings, Annotations, Result]):
         self.windows, self.channels, self.course = (
             WindowChooser(host),
             ChannelControls(host),
-            CoursePage(host),
+            AreaCoursePage(host),
         )
         self.network = NetworkButton(SAM, host.install_network)
         self.styles = RegionStyles()
@@ -270,7 +270,7 @@ class View(ModalityView[Stack, Settings, Annotations, Result]):
         if not (image and 0 <= point[0] < image.shape[1] and 0 <= point[1] < image.shape[0]):
             return
         if host.settings.count:
-            marks = (*host.annotations.cell_marks, Mark(point, inside, self.timeline.frame))
+            marks = (*host.annotations.cell_marks, ClickMark(point, inside, self.timeline.frame))
             host.annotate(
                 "Add a cell" if inside else "Remove a cell", replace(host.annotations, cell_marks=marks)
             )
