@@ -21,7 +21,7 @@ class PixelScale:
     zones: tuple[ScaleZone, ...] = ()
 
     @classmethod
-    def of(cls, image: Image, micrometres: float | None, line: ScaleLine | None) -> "Scale":
+    def of(cls, image: Image, micrometres: float | None, line: ScaleLine | None) -> "PixelScale":
         """The user's word outranks the file's, but pixels keep the file's proportions."""
         aspect = image.pixel_aspect
         if micrometres:

@@ -64,6 +64,15 @@ def test_a_long_even_shape_is_taken_whole_wherever_it_is_clicked(point):
     assert dice(edited(np.dstack([grey] * 3).astype(np.uint8), Click(point)), oval) > 0.97
 
 
+def test_a_crisp_discs_intensity_holds_no_pixel_from_outside(picker):
+    y, x = np.indices((96, 96))
+    disc = np.hypot(x - 48, y - 48) < 14
+    grey = np.where(disc, 200, 40) + np.random.default_rng(0).integers(0, 5, disc.shape)
+    assert np.array_equal(
+        edited(np.dstack([grey] * 3).astype(np.uint8), Click((48, 48)), picker=picker), disc
+    )
+
+
 def test_a_step_larger_takes_the_limb(picker):
     rgb, _, limb = sore_on_limb()
     assert max(dice(edited(rgb, Click((120, 110), steps=n), picker=picker), limb) for n in (1, 2)) > 0.95

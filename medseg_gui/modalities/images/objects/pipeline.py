@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from medseg_gui.networks.sam import Embedding
 
 _SAME_OBJECT = 0.4  # The least Dice between an object's masks on neighbouring slices.
+_AGREED = 0.96
 _FADED = 0.5  # An object has ended where it keeps less than this share of its contrast.
 
 
@@ -120,15 +121,14 @@ class ObjectEditor:
         for frame in progress.each(frames, "Carrying"):
             image, state = self.stack.shown(frame, look), Outline(frame, (0, 0, 0, 0), "")
             quiet = replace(progress, on_update=None)
+            regions = self._regions(image, quiet)
+            mask, maker, state = (
+                regions.followed(before, quiet),
+                "regions",
+                replace(state, grain=regions.grain),
+            )
             if network := self._network(image, quiet):
-                mask, maker = network.followed(before)[0], SAM.title
-            else:
-                regions = self._regions(image, quiet)
-                mask, maker, state = (
-                    regions.followed(before, quiet),
-                    "regions",
-                    replace(state, grain=regions.grain),
-                )
+                mask, maker = _sharper(network.followed(before)[0], mask), SAM.title
             if (
                 dice(mask, before) < _SAME_OBJECT
                 or _contrast(image, mask) @ contrast <= _FADED * contrast @ contrast
@@ -152,7 +152,9 @@ class ObjectEditor:
                 progress.partial(lambda: Patch.around(found))
                 better, crop = network.outlined(click, found)
                 if better[at]:
-                    return _stored(image, mask | better, replace(state, crop=crop), SAM.title)
+                    return _stored(
+                        image, mask | _sharper(better, found), replace(state, crop=crop), SAM.title
+                    )
             return _stored(image, mask | found, replace(state, grain=regions.grain), "regions")
         if network:
             found, crop = network.corrected(mask, state.marks, state.crop)
@@ -190,6 +192,11 @@ def _stored(image: Image, mask: Array, state: Outline, maker: str) -> Outline | 
         return None
     made_by = tuple(dict.fromkeys((*state.made_by, maker)))
     return replace(state, bounds=patch.bounds, bits=patch.stored(state.frame).bits, made_by=made_by)
+
+
+def _sharper(by_network: Array, by_regions: Array) -> Array:
+    """Where the two all but agree, the tree's border is the one that lies on the very pixels of an edge."""
+    return by_regions if dice(by_network, by_regions) > _AGREED else by_network
 
 
 def _contrast(image: Image, mask: Array) -> Array:

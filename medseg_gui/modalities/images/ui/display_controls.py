@@ -28,6 +28,7 @@ class WindowChooser(QComboBox):
         self.setAccessibleName("Window")
         self.setToolTip(tooltip("The values shown from black to white. Regions are found in what is shown."))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.setPlaceholderText("Own window")
         self.activated.connect(self._choose)
 

@@ -143,6 +143,10 @@ class ObjectEditing(QObject):
                     _change(editor, objects, index, change, progress)
             except UserError as error:
                 return error
+            except BaseException:
+                if self._waiting is waiting:  # Cancelled or failed, and not replaced: it must not come back.
+                    self._waiting = []
+                raise
             return objects
 
         def done(objects: list[Structure] | UserError) -> None:
