@@ -18,7 +18,7 @@ from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
 from medseg_gui.modalities.capsule.measures.validation import validate
 from medseg_gui.modalities.capsule.pipeline import analyse
 from medseg_gui.modalities.capsule.published import sift
-from medseg_gui.modalities.capsule.readers.recording import load
+from medseg_gui.modalities.capsule.readers.footage import load
 from medseg_gui.modalities.capsule.settings import Annotations, Confirmation, Label, Settings
 
 CLIP = 500

@@ -10,7 +10,7 @@ from medseg_gui.modalities.capsule.automatic.features import measure
 from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy, scene_sequence
 from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
 from medseg_gui.modalities.capsule.readers.field import Field
-from medseg_gui.modalities.capsule.readers.recording import load
+from medseg_gui.modalities.capsule.readers.footage import load
 
 KVASIR = ("4ab", "4ae", "5a5")
 

@@ -18,8 +18,8 @@ from medseg_gui.modalities.capsule.landmarks.organs import LANDMARK_TITLES, LAND
 from medseg_gui.modalities.capsule.measures import navigation
 from medseg_gui.modalities.capsule.measures.validation import Validation, validate
 from medseg_gui.modalities.capsule.published.pipeline import Topics, published_cuts
+from medseg_gui.modalities.capsule.readers.footage import Footage, listed
 from medseg_gui.modalities.capsule.readers.frame_tables import read_organs, read_times
-from medseg_gui.modalities.capsule.readers.recording import Recording, listed
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
 
 _PARTIAL_SECONDS = 0.7
@@ -75,78 +75,78 @@ class Result:
         return None if first is None or last is None else last - first, self.seconds_between(first, last)
 
 
-def analyse(recording: Recording, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
+def analyse(footage: Footage, settings: Settings, annotations: Annotations, progress: Progress) -> Result:
     reading = 1 if settings.method == "auto" else 0.3
-    _measure(recording, settings, annotations, progress.part(0, reading))
-    features = recording.features()
+    _measure(footage, settings, annotations, progress.part(0, reading))
+    features = footage.features()
     if not features["usable"].any():
-        raise UserError("every frame is black. Check that the right study was exported.", recording.path)
+        raise UserError("every frame is black. Check that the right study was exported.", footage.path)
     count, topics = len(features), None
-    truth = _listed_organs(recording, settings.truth) if settings.truth else None
+    truth = _listed_organs(footage, settings.truth) if settings.truth else None
     free, bounds = bounds_from(Annotations(), count), bounds_from(annotations, count)
     if settings.method == "auto":
-        unaided, cuts = (_automatic_cuts(recording, each, settings.colon_evidence) for each in (free, bounds))
+        unaided, cuts = (_automatic_cuts(footage, each, settings.colon_evidence) for each in (free, bounds))
     else:
-        labels, rest = _labels(recording, settings, annotations), progress.part(reading, 1)
-        cuts, topics = published_cuts(recording, settings, bounds, labels, rest)
-        unaided = cuts if bounds == free else published_cuts(recording, settings, free, labels, rest)[0]
-    result = _result(recording, features, _redness(recording), cuts, unaided, settings, annotations)
+        labels, rest = _labels(footage, settings, annotations), progress.part(reading, 1)
+        cuts, topics = published_cuts(footage, settings, bounds, labels, rest)
+        unaided = cuts if bounds == free else published_cuts(footage, settings, free, labels, rest)[0]
+    result = _result(footage, features, _redness(footage), cuts, unaided, settings, annotations)
     # The paper classes each frame by itself. Once the reader confirms a landmark, the landmarks rule.
     by_frame = topics is not None and not annotations.confirmations
     organs = topics.along(count).argmax(1) if topics and by_frame else result.organs
     if settings.timestamps:
-        result = replace(result, times=_capture_times(recording, settings.timestamps))
+        result = replace(result, times=_capture_times(footage, settings.timestamps))
     found = [landmark.frame for landmark in result.landmarks]
     return replace(
         result,
         organs=organs,
         topics=topics,
-        notices=tuple(_notices(recording, features, unaided, settings)),
+        notices=tuple(_notices(footage, features, unaided, settings)),
         validation=None if truth is None else validate(truth, organs, found),
     )
 
 
-def _measure(recording: Recording, settings: Settings, annotations: Annotations, progress: Progress) -> None:
+def _measure(footage: Footage, settings: Settings, annotations: Annotations, progress: Progress) -> None:
     def so_far() -> Result:
-        features = recording.features()
+        features = footage.features()
         cuts = signs.find_cuts(features, bounds_from(annotations, len(features)), settings.colon_evidence)
         scores = navigation.redness_scores(features)
-        return _result(recording, features, scores, cuts, cuts, settings, annotations, reading=True)
+        return _result(footage, features, scores, cuts, cuts, settings, annotations, reading=True)
 
     progress.check()
     shown = -np.inf
-    while not recording.finished:
-        done = recording.measure_more()
-        progress.update(min(1, done / max(1, recording.expected)), "Reading the study")
+    while not footage.finished:
+        done = footage.measure_more()
+        progress.update(min(1, done / max(1, footage.expected)), "Reading the study")
         # SIFT takes a while longer, during which the whole study should be there to read.
-        due = settings.method != "auto" if recording.finished else time.monotonic() - shown > _PARTIAL_SECONDS
+        due = settings.method != "auto" if footage.finished else time.monotonic() - shown > _PARTIAL_SECONDS
         if done and due:
             progress.partial(so_far)
             shown = time.monotonic()
 
 
 @stage
-def _automatic_cuts(recording: Recording, bounds: Bounds, colon_evidence: float) -> Cuts:
-    return signs.find_cuts(recording.features(), bounds, colon_evidence)
+def _automatic_cuts(footage: Footage, bounds: Bounds, colon_evidence: float) -> Cuts:
+    return signs.find_cuts(footage.features(), bounds, colon_evidence)
 
 
 @stage
-def _listed_organs(recording: Recording, table: Path) -> Array:
-    return read_organs(recording, table)
+def _listed_organs(footage: Footage, table: Path) -> Array:
+    return read_organs(footage, table)
 
 
 @stage
-def _capture_times(recording: Recording, table: Path) -> Array:
-    return read_times(recording, table)
+def _capture_times(footage: Footage, table: Path) -> Array:
+    return read_times(footage, table)
 
 
 @stage
-def _redness(recording: Recording) -> Array:
-    return navigation.redness_scores(recording.features())
+def _redness(footage: Footage) -> Array:
+    return navigation.redness_scores(footage.features())
 
 
 def _result(
-    recording: Recording,
+    footage: Footage,
     features: Array,
     redness: Array,
     cuts: Cuts,
@@ -166,7 +166,7 @@ def _result(
             return "found" if cuts.entries[landmark] else "at_start"
         if cuts.entries[landmark] < count:
             return "not_seen"
-        return "reading" if reading else "recording_incomplete" if recording.cut_off else "not_reached"
+        return "reading" if reading else "recording_incomplete" if footage.cut_off else "not_reached"
 
     landmarks = tuple(
         Landmark(
@@ -188,23 +188,23 @@ def _result(
         annotations,
         marks,
         navigation.quick_view(features, settings.skipping, marks),
-        complete=not recording.cut_off,
+        complete=not footage.cut_off,
         times=np.arange(count) / settings.fps if settings.fps and not settings.timestamps else None,
     )
 
 
-def _labels(recording: Recording, settings: Settings, annotations: Annotations) -> dict[int, int]:
+def _labels(footage: Footage, settings: Settings, annotations: Annotations) -> dict[int, int]:
     labels: dict[int, int] = {}
     if settings.labels and settings.method != "published":
-        organs = _listed_organs(recording, settings.labels)
+        organs = _listed_organs(footage, settings.labels)
         labels = {frame: organ for frame, organ in enumerate(organs.tolist()) if organ >= 0}
     labels |= {each.frame: ORGANS.index(each.organ) for each in annotations.labels}
-    return {frame: organ for frame, organ in labels.items() if frame < len(recording)}
+    return {frame: organ for frame, organ in labels.items() if frame < len(footage)}
 
 
-def _notices(recording: Recording, features: Array, unaided: Cuts, settings: Settings) -> list[Notice]:
-    count, notices = len(features), recording.notices()
-    if recording.cut_off:
+def _notices(footage: Footage, features: Array, unaided: Cuts, settings: Settings) -> list[Notice]:
+    count, notices = len(features), footage.notices()
+    if footage.cut_off:
         text = (
             f"Recording incomplete: it is cut off at frame {count:,}. Copy or export it again for the rest."
         )

@@ -12,7 +12,7 @@ from medseg_gui import capsule
 from medseg_gui.core.errors import SourceChanged
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy
-from medseg_gui.modalities.capsule.readers.recording import load
+from medseg_gui.modalities.capsule.readers.footage import load
 from tests import driving
 
 

@@ -13,7 +13,7 @@ from medseg_gui.core.stages import stage
 from medseg_gui.modalities.capsule.landmarks.cuts import Bounds, Cuts, candidates, ordered_entries
 from medseg_gui.modalities.capsule.published import plsa, sift, svm
 from medseg_gui.modalities.capsule.published.vocabulary import bag_of_words, learn_words
-from medseg_gui.modalities.capsule.readers.recording import Recording
+from medseg_gui.modalities.capsule.readers.footage import Footage
 from medseg_gui.modalities.capsule.settings import Descriptor, Settings
 
 _REFINEMENT = 8  # Each round samples this many times more densely around each landmark.
@@ -36,19 +36,19 @@ class Topics:
 
 
 def published_cuts(
-    recording: Recording, settings: Settings, bounds: Bounds, labels: Mapping[int, int], progress: Progress
+    footage: Footage, settings: Settings, bounds: Bounds, labels: Mapping[int, int], progress: Progress
 ) -> tuple[Cuts, Topics]:
     """`labels` gives the organs of the frames that train an SVM."""
-    count, model = len(recording), (settings.descriptor, settings.samples, settings.words)
+    count, model = len(footage), (settings.descriptor, settings.samples, settings.words)
     training = None if settings.method == "published" else svm.training_frames(labels)
-    centres, frames, counts = _sampled_bags(recording, *model, progress.part(0, 0.75))
+    centres, frames, counts = _sampled_bags(footage, *model, progress.part(0, 0.75))
 
     def bags(wanted: Sequence[int]) -> Array:
-        described = _described(recording, wanted, settings.descriptor, progress.part(0.9, 0.9))
+        described = _described(footage, wanted, settings.descriptor, progress.part(0.9, 0.9))
         return np.array([bag_of_words(each, centres) for each in described])
 
     if training is None:
-        classify = _by_topics(_ordered_topics(recording, *model, progress.part(0.75, 0.9)))
+        classify = _by_topics(_ordered_topics(footage, *model, progress.part(0.75, 0.9)))
     else:
         organs = [labels[frame] for frame in training]
         classify = svm.train(bags(training), organs, "linear" if settings.method == "svm-linear" else "rbf")
@@ -70,16 +70,16 @@ def published_cuts(
 
 
 @stage
-def _descriptors(recording: Recording, frame: int, descriptor: Descriptor) -> Array:
-    return sift.describe(recording.picture_or_black(frame), recording.field.mask, descriptor)
+def _descriptors(footage: Footage, frame: int, descriptor: Descriptor) -> Array:
+    return sift.describe(footage.picture_or_black(frame), footage.field.mask, descriptor)
 
 
 def _described(
-    recording: Recording, frames: Sequence[int], descriptor: Descriptor, progress: Progress
+    footage: Footage, frames: Sequence[int], descriptor: Descriptor, progress: Progress
 ) -> list[Array]:
     def describe(frame: int) -> Array:
         progress.check()
-        return _descriptors(recording, frame, descriptor)
+        return _descriptors(footage, frame, descriptor)
 
     with ThreadPoolExecutor(2) as pool:
         described = pool.map(describe, frames)
@@ -88,24 +88,24 @@ def _described(
 
 @stage
 def _sampled_bags(
-    recording: Recording, descriptor: Descriptor, samples: int, words: int, progress: Progress
+    footage: Footage, descriptor: Descriptor, samples: int, words: int, progress: Progress
 ) -> tuple[Array, Array, Array]:
     """The vocabulary, the sampled frames that have keypoints, and their bags."""
-    frames = np.unique(np.linspace(0, len(recording) - 1, samples).round().astype(int))
-    described = _described(recording, frames.tolist(), descriptor, progress.part(0, 0.85))
+    frames = np.unique(np.linspace(0, len(footage) - 1, samples).round().astype(int))
+    described = _described(footage, frames.tolist(), descriptor, progress.part(0, 0.85))
     useful = [index for index, each in enumerate(described) if len(each)]
     if not useful:
-        raise UserError("SIFT finds no keypoints in it. Set “Method” to Automatic.", recording.path)
+        raise UserError("SIFT finds no keypoints in it. Set “Method” to Automatic.", footage.path)
     centres = learn_words([described[index] for index in useful], words, progress.part(0.85, 1))
     return centres, frames[useful], np.array([bag_of_words(described[index], centres) for index in useful])
 
 
 @stage
 def _ordered_topics(
-    recording: Recording, descriptor: Descriptor, samples: int, words: int, progress: Progress
+    footage: Footage, descriptor: Descriptor, samples: int, words: int, progress: Progress
 ) -> Array:
     """Topics have no names, so they are taken for the organs in the order of their mean place."""
-    _, frames, counts = _sampled_bags(recording, descriptor, samples, words, progress)
+    _, frames, counts = _sampled_bags(footage, descriptor, samples, words, progress)
     topics = plsa.fit_topics(counts, 4, progress)
     shares = plsa.topic_shares(counts, topics)
     return topics[np.argsort(frames @ shares / shares.sum(0))]

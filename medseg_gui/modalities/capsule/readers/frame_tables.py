@@ -12,7 +12,7 @@ from medseg_gui.formats.grid import read_grids
 from medseg_gui.formats.numbers import decimal_mark, is_missing, parse_numbers
 from medseg_gui.formats.sniff import PICTURE_SUFFIXES
 from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
-from medseg_gui.modalities.capsule.readers.recording import Recording
+from medseg_gui.modalities.capsule.readers.footage import Footage
 
 _SPELLINGS = {name.replace("_", ""): organ for organ, name in enumerate(ORGANS)} | {
     "mouth": 0,
@@ -27,13 +27,13 @@ _CLOCK = re.compile(r"(?:\S+[ T])?(\d+):(\d\d):(\d\d(?:[.,]\d+)?)(?: ?([AP])M)?"
 _DAY = 86_400
 
 
-def read_organs(recording: Recording, path: Path) -> Array:
+def read_organs(footage: Footage, path: Path) -> Array:
     """Each frame's organ, or −1 where the table gives none."""
-    frames, cells = _by_frame(recording, path, "organ")
+    frames, cells = _by_frame(footage, path, "organ")
     known = {cell: _SPELLINGS.get(re.sub(r"[\W_]", "", cell.lower())) for cell in dict.fromkeys(cells)}
     if strange := [cell for cell, organ in known.items() if organ is None]:
         raise UserError(f"“{strange[0][:30]}” is not an organ. Use {', '.join(ORGANS)}.", path)
-    organs, given = np.full(len(recording), -1, np.int8), np.array([known[cell] for cell in cells])
+    organs, given = np.full(len(footage), -1, np.int8), np.array([known[cell] for cell in cells])
     organs[frames] = given
     if (organs[frames] != given).any():
         raise UserError("it gives one frame two organs. Keep one row for each frame.", path)
@@ -42,9 +42,9 @@ def read_organs(recording: Recording, path: Path) -> Array:
     return organs
 
 
-def read_times(recording: Recording, path: Path) -> Array:
+def read_times(footage: Footage, path: Path) -> Array:
     """Each frame's time in seconds: interpolated between the listed frames, and NaN outside them."""
-    frames, cells = _by_frame(recording, path, "time")
+    frames, cells = _by_frame(footage, path, "time")
     order = frames.argsort()
     clocks = [clock for cell in cells if (clock := _CLOCK.fullmatch(cell))]
     if len(clocks) == len(cells):
@@ -56,7 +56,7 @@ def read_times(recording: Recording, path: Path) -> Array:
         raise UserError(
             "it needs two or more times, in seconds or as h:mm:ss, that rise with the frame.", path
         )
-    return np.asarray(np.interp(np.arange(len(recording)), frames[order], times, np.nan, np.nan))
+    return np.asarray(np.interp(np.arange(len(footage)), frames[order], times, np.nan, np.nan))
 
 
 def _seconds(clock: re.Match[str]) -> float:
@@ -64,7 +64,7 @@ def _seconds(clock: re.Match[str]) -> float:
     return 3600 * hours + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
 
 
-def _by_frame(recording: Recording, path: Path, name: str) -> tuple[Array, list[str]]:
+def _by_frame(footage: Footage, path: Path, name: str) -> tuple[Array, list[str]]:
     """The frames, counted from 0, and their cells in the column with this name."""
     for grid in read_grids(path, Progress()):
         for header in np.flatnonzero(grid.filled > 1)[:50]:
@@ -83,14 +83,14 @@ def _by_frame(recording: Recording, path: Path, name: str) -> tuple[Array, list[
                     if frame.lower() != names[places[0][0]]
                 ]
                 if rows:
-                    return _positions(recording, [row[0] for row in rows], path), [row[1] for row in rows]
+                    return _positions(footage, [row[0] for row in rows], path), [row[1] for row in rows]
     raise UserError(
         f"it needs columns named frame and {name}, with a row for each frame that it knows.", path
     )
 
 
-def _positions(recording: Recording, cells: list[str], path: Path) -> Array:
-    count = len(recording)
+def _positions(footage: Footage, cells: list[str], path: Path) -> Array:
+    count = len(footage)
     named = cells[0].lower().endswith(PICTURE_SUFFIXES)
     if named:
         cells = [(re.findall(r"\d+", Path(cell).stem) or [""])[-1] for cell in cells]
@@ -100,7 +100,7 @@ def _positions(recording: Recording, cells: list[str], path: Path) -> Array:
     frames: Array = values.astype(int)
     if frames.max() < count and not named:
         return frames
-    by_number = {number: place for place, number in enumerate(recording.numbers())}
+    by_number = {number: place for place, number in enumerate(footage.numbers())}
     if by_number.keys() >= set(frames.tolist()):
         return np.array([by_number[frame] for frame in frames.tolist()])
     if frames.min() > 0 and frames.max() == count and not named:

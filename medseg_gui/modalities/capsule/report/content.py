@@ -21,7 +21,7 @@ from medseg_gui.core.report import (
 )
 from medseg_gui.modalities.capsule.landmarks.organs import CAECAL, DUODENAL, GASTRIC, ORGAN_TITLES, ORGANS
 from medseg_gui.modalities.capsule.pipeline import Landmark, Result
-from medseg_gui.modalities.capsule.readers.recording import Recording
+from medseg_gui.modalities.capsule.readers.footage import Footage
 from medseg_gui.modalities.capsule.report import figures
 
 _ABSENCES = {
@@ -74,7 +74,7 @@ def summarise(result: Result) -> Summary:
     return Summary(metrics, list(_agreement(result)), notices)
 
 
-def report(recording: Recording, result: Result, options: ReportOptions) -> Report:
+def report(footage: Footage, result: Result, options: ReportOptions) -> Report:
     bookmarks = [(each.frame, result.time_of(each.frame), each.note) for each in result.annotations.bookmarks]
     organs = list(enumerate(np.array(ORGANS, object)[result.organs]))
     tables = {
@@ -84,7 +84,7 @@ def report(recording: Recording, result: Result, options: ReportOptions) -> Repo
     if topics := result.topics:
         rows = [(frame, *shares) for frame, shares in zip(topics.frames, topics.shares.tolist(), strict=True)]
         tables["topics"] = Table("", ("frame", *ORGANS), rows)
-    blocks = list(_blocks(recording, result, options)) if options.illustrated else []
+    blocks = list(_blocks(footage, result, options)) if options.illustrated else []
     title = "Capsule endoscopy landmarks"
     return Report(title, summarise(result), blocks, _values(result), tables=tables, arrays=_arrays(result))
 
@@ -169,9 +169,9 @@ def _values(result: Result) -> dict[str, Any]:
     return values
 
 
-def _blocks(recording: Recording, result: Result, options: ReportOptions) -> Iterator[Block]:
+def _blocks(footage: Footage, result: Result, options: ReportOptions) -> Iterator[Block]:
     def still(title: str, frame: int, caption: str) -> Figure:
-        picture = Picture(recording.picture_or_black(frame, text=options.identifiers), smooth=True)
+        picture = Picture(footage.picture_or_black(frame, text=options.identifiers), smooth=True)
         return picture_figure(title, picture, caption=caption, columns=3, axes=False)
 
     def state(landmark: Landmark) -> str:

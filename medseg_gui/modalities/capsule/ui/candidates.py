@@ -12,7 +12,7 @@ from medseg_gui.core.errors import SourceChanged
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.capsule.landmarks.organs import DUODENAL, LANDMARKS
 from medseg_gui.modalities.capsule.pipeline import Result
-from medseg_gui.modalities.capsule.readers.recording import Recording
+from medseg_gui.modalities.capsule.readers.footage import Footage
 from medseg_gui.modalities.capsule.report.content import frame_text, landmark_text
 from medseg_gui.modalities.capsule.ui import CapsuleHost
 from medseg_gui.modalities.capsule.ui.pictures import as_image
@@ -30,7 +30,7 @@ class CandidatePanel(QWidget):
     def __init__(self, host: CapsuleHost) -> None:
         super().__init__()
         self._host = host
-        self._recording: Recording | None = None
+        self._footage: Footage | None = None
         self._result: Result | None = None
         self._final = False
         self._frames: list[int] = []
@@ -73,10 +73,10 @@ class CandidatePanel(QWidget):
     def landmark(self) -> int:
         return self.tabs.currentIndex()
 
-    def show_result(self, recording: Recording | None, result: Result | None, final: bool) -> None:
-        if recording is not self._recording:
+    def show_result(self, footage: Footage | None, result: Result | None, final: bool) -> None:
+        if footage is not self._footage:
             self._thumbnails = {}
-        self._recording, self._result, self._final = recording, result, final
+        self._footage, self._result, self._final = footage, result, final
         self._show()
 
     def _show(self) -> None:
@@ -99,12 +99,12 @@ class CandidatePanel(QWidget):
             caption.setText(frame_text(result, self._frames[3 * rank + 1]) if offered else "")
         self._show_thumbnails()
         missing = [frame for frame in self._frames if frame not in self._thumbnails]
-        if missing and self._recording:
-            work = partial(_read_thumbnails, self._recording, missing)
-            self._host.run("", work, partial(self._keep, self._recording))
+        if missing and self._footage:
+            work = partial(_read_thumbnails, self._footage, missing)
+            self._host.run("", work, partial(self._keep, self._footage))
 
-    def _keep(self, recording: Recording, pictures: dict[int, Array]) -> None:
-        if recording is self._recording:
+    def _keep(self, footage: Footage, pictures: dict[int, Array]) -> None:
+        if footage is self._footage:
             kept = dict(list(self._thumbnails.items())[-60:]) | {
                 frame: icon for frame, icon in self._thumbnails.items() if frame in self._frames
             }
@@ -133,9 +133,9 @@ class CandidatePanel(QWidget):
         self.confirmed.emit(self.landmark, frame)
 
 
-def _read_thumbnails(recording: Recording, frames: list[int], progress: Progress) -> dict[int, Array]:
+def _read_thumbnails(footage: Footage, frames: list[int], progress: Progress) -> dict[int, Array]:
     def small(frame: int) -> Array:
-        picture = recording.field.crop(recording.picture_or_black(frame))
+        picture = footage.field.crop(footage.picture_or_black(frame))
         scale = 2 * _SIDE / max(picture.shape)  # Twice the size, for HiDPI.
         thumbnail: Array = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         return thumbnail

@@ -12,7 +12,7 @@ from medseg_gui.core.report import Notice
 from medseg_gui.modalities.capsule.landmarks import marking
 from medseg_gui.modalities.capsule.landmarks.organs import LANDMARKS, ORGAN_TITLES
 from medseg_gui.modalities.capsule.pipeline import Result
-from medseg_gui.modalities.capsule.readers.recording import Recording
+from medseg_gui.modalities.capsule.readers.footage import Footage
 from medseg_gui.modalities.capsule.report.content import frame_text
 from medseg_gui.modalities.capsule.report.figures import ORGAN_COLOURS, RED_MARK, topics_figure
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
@@ -31,10 +31,10 @@ _SPEEDS = (-60, -25, -10, -5, 2, 5, 10, 15, 25, 40, 60, 120)
 _SHORT_TITLES = ("Oesophagus", *ORGAN_TITLES[1:])
 
 
-class View(ModalityView[Recording, Settings, Annotations, Result]):
+class View(ModalityView[Footage, Settings, Annotations, Result]):
     def __init__(self, host: CapsuleHost) -> None:
         super().__init__(host)
-        self._recording: Recording | None = None
+        self._footage: Footage | None = None
         self._result: Result | None = None
         self._annotations = Annotations()
         self.viewer, self.timeline, self.bar = PictureViewer(), Timeline(_SPEEDS, 15), StudyBar()
@@ -89,10 +89,10 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
         for organ, button in enumerate(self.label_buttons):
             button.clicked.connect(lambda _=False, organ=organ: self._label(organ))
 
-    def show_data(self, data: Recording | None) -> None:
-        self._recording, self._result = None, None
+    def show_data(self, data: Footage | None) -> None:
+        self._footage, self._result = None, None
         self._go_to(0)
-        self._recording = data
+        self._footage = data
         self.viewer.for_export = np.asarray if data is None else data.field.cleaned
         self.show_result(None, False)
 
@@ -101,11 +101,11 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
         self.marks.show_annotations(annotations)
 
     def show_result(self, result: Result | None, final: bool) -> None:
-        recording, before, self._result = self._recording, self._result, result
-        count = 0 if recording is None else len(recording)
+        footage, before, self._result = self._footage, self._result, result
+        count = 0 if footage is None else len(footage)
         self.timeline.set_frames(count)
-        self.bar.show_result(result, max(count, recording.expected) if recording and not final else count)
-        self.candidates.show_result(recording, result, final)
+        self.bar.show_result(result, max(count, footage.expected) if footage and not final else count)
+        self.candidates.show_result(footage, result, final)
         topics = result.topics if result else None
         self.topics.setVisible(topics is not None)
         if topics is not (before and before.topics):
@@ -165,9 +165,9 @@ class View(ModalityView[Recording, Settings, Annotations, Result]):
 
     def _draw(self) -> None:
         frame, picture, legend = self.timeline.frame, None, ""
-        if self._recording:
+        if self._footage:
             try:
-                picture = Picture(self._recording.picture(frame, not self.hide_text.isChecked()), smooth=True)
+                picture = Picture(self._footage.picture(frame, not self.hide_text.isChecked()), smooth=True)
                 legend = self._describe(frame)
             except SourceChanged:
                 legend = "The study has changed on disk since it was read."

@@ -29,7 +29,7 @@ _GLIMPSES = 16
 _REDUCED = {4: cv2.IMREAD_REDUCED_COLOR_4, 2: cv2.IMREAD_REDUCED_COLOR_2, 1: cv2.IMREAD_COLOR}
 
 
-class Recording:
+class Footage:
     """The pass keeps its place, so a job that is cancelled loses nothing."""
 
     def __init__(self, path: Path, glimpses: list[Array], expected: int) -> None:
@@ -120,7 +120,7 @@ class Recording:
         raise NotImplementedError
 
 
-class _Video(Recording):
+class _Video(Footage):
     def __init__(self, path: Path) -> None:
         self._stamp = stamp(path)
         self._video = IndexedVideo(path)
@@ -152,7 +152,7 @@ class _Video(Recording):
             return [self.field.thumbnail(frame) for frame in frames if frame is not None]
 
 
-class _Folder(Recording):
+class _Folder(Footage):
     def __init__(self, path: Path) -> None:
         self._files = FrameFiles(path)
         self._unreadable: set[int] = set()
@@ -227,11 +227,11 @@ class _Folder(Recording):
             return np.zeros((THUMBNAIL, THUMBNAIL, 3), np.uint8)
 
 
-def load(path: Path, progress: Progress) -> Recording:
-    recording = _Folder(path) if path.is_dir() else _Video(path)
+def load(path: Path, progress: Progress) -> Footage:
+    footage = _Folder(path) if path.is_dir() else _Video(path)
     progress.check()
-    recording.measure_more()
-    return recording
+    footage.measure_more()
+    return footage
 
 
 def listed(frames: list[int]) -> str:
