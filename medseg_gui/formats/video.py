@@ -1,8 +1,9 @@
-"""Video files, decoded from start to end."""
+"""Video files, decoded from start to end, and written."""
 
+import errno
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import cast
 
@@ -59,3 +60,20 @@ def is_cut_off(path: Path) -> bool:
                 break
             position += length
     return position > size
+
+
+def write_mp4(path: Path, frames: Iterable[Array], rate: float) -> None:
+    """From one or more BGR frames of one size."""
+    writer, count = cv2.VideoWriter(), 0
+    try:
+        for frame in frames:
+            if not count:
+                codec, size = cv2.VideoWriter.fourcc(*"mp4v"), frame.shape[1::-1]
+                writer.open(opencv_name(path), cv2.CAP_FFMPEG, codec, rate, size)
+            writer.write(frame)
+            count += 1
+    finally:
+        writer.release()
+    # OpenCV says nothing when it cannot write. An MP4's index comes last, so it shows whether all is there.
+    if cv2.VideoCapture(opencv_name(path), cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FRAME_COUNT) != count:
+        raise OSError(errno.EIO, "The video could not be written")

@@ -143,7 +143,8 @@ class Capsule:
 
     CONFIRM = Commands("Confirm the gastric, duodenal or caecal landmark here", {"G": 0, "D": 1, "C": 2})
     LABEL = Commands("Label this frame's organ", {str(organ + 1): organ for organ in range(4)})
-    BOOKMARK = Command("Bookmark this frame", ("B",))
+    BOOKMARK = Command("Record a finding on this frame", ("B",))
+    VIEW = Command("Single, dual, quad or mosaic view", ("V",))
     QUICK_VIEW = Command("Quick view", ("Q",))
     RED_MARK = Commands("Next or previous red mark", {"R": False, "Shift+R": True})
 

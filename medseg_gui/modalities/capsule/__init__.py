@@ -3,9 +3,14 @@
 import re
 from pathlib import Path
 
-from medseg_gui.core.contract import Fit, Modality
+from medseg_gui.core.contract import ExtraCommand, Fit, Modality
+from medseg_gui.core.errors import UserError
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.report import Report, ReportOptions
+from medseg_gui.core.study import Study
 from medseg_gui.formats import sniff
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
+from medseg_gui.networks.catalogue import DINO
 
 
 def recognise(path: Path) -> Fit:
@@ -32,11 +37,12 @@ MODALITY = Modality(
     name="capsule",
     title="Capsule",
     package=__name__,
-    purpose="Find the first gastric, duodenal and caecal images of a capsule study, and its transit times.",
+    purpose="Read a capsule study: its landmarks, transit times and findings, in a signed report.",
     opens="AVI, MP4 and MPG videos, and folders of numbered frames",
     patterns=" ".join(f"*{suffix}" for suffix in sniff.VIDEO_SUFFIXES),
     recognise=recognise,
     settings=Settings,
     annotations=Annotations,
     attaches=attaches,
+    circumstances=lambda: DINO.is_installed,
 )

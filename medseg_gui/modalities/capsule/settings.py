@@ -1,10 +1,13 @@
 """What the user can set and mark."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from medseg_gui.core.settings import TabSettings, setting
+from medseg_gui.core.signing import Ledger
+from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.notes import FrozenReading, Notes
 
 Method = Literal["auto", "published", "svm-linear", "svm-rbf"]
 Descriptor = Literal["rgb", "hsv", "grey"]
@@ -77,6 +80,14 @@ class Settings(TabSettings):
         logarithmic=True,
         applies=_published,
     )
+    topics: int = setting(
+        8,
+        "Topics",
+        "How many topics pLSA finds. The paper has four; with more, several can belong to one organ.",
+        limits=(4, 12),
+        group="Advanced",
+        applies=lambda settings: settings.method == "published",
+    )
     samples: int = setting(
         800,
         "Sampled frames",
@@ -95,6 +106,16 @@ class Settings(TabSettings):
         group="Advanced",
         own=True,
         applies=lambda settings: settings.method.startswith("svm"),
+    )
+    classifier: Path | None = setting(
+        None,
+        "Classifier",
+        "One that was trained on your own studies, to tell stomach from small bowel with the network.",
+        unset="Shipped",
+        patterns="*.json",
+        group="Advanced",
+        remembered=True,
+        applies=lambda settings: settings.method == "auto",
     )
     timestamps: Path | None = setting(
         None,
@@ -130,15 +151,12 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Bookmark:
-    frame: int
-    note: str = ""
-
-
-@dataclass(frozen=True)
 class Annotations:
     """Frames count from 0."""
 
     confirmations: tuple[Confirmation, ...] = ()
     labels: tuple[Label, ...] = ()
-    bookmarks: tuple[Bookmark, ...] = ()
+    bookmarks: tuple[Finding, ...] = ()
+    """The findings. A bare bookmark is one that has no type yet."""
+    notes: Notes = field(default_factory=Notes)
+    ledger: Ledger[FrozenReading] = field(default_factory=Ledger)

@@ -39,6 +39,10 @@ class Timeline(QWidget):
         super().__init__()
         self.stops: Array | None = None
         """If set, stepping and playing visit only these frames, which ascend."""
+        self.stride = 1
+        """How many frames make one step, where several are shown at once."""
+        self.skips = True
+        """Whether playing skips frames to keep its speed. If not, it slows down."""
         self._noun = noun
         self.play = IconButton("play", "Play or pause (Space)", checkable=True)
         self.play.toggled.connect(self._set_playing)
@@ -87,7 +91,7 @@ class Timeline(QWidget):
 
     def step(self, frames: int) -> None:
         self.play.setChecked(False)
-        self.go_to(self._ahead(frames, wrap=False))
+        self.go_to(self._ahead(frames * self.stride, wrap=False))
 
     def keys(self) -> Keys:
         return {
@@ -111,8 +115,10 @@ class Timeline(QWidget):
     def _advance(self) -> None:
         """By the clock, so that a slow repaint skips frames and does not slow the movie."""
         self._owed += self._clock.restart() / 1000 * self.speed.currentData()
-        frames = int(self._owed)
+        frames = int(self._owed / self.stride) * self.stride
         self._owed -= frames
+        if not self.skips:
+            frames = max(-self.stride, min(frames, self.stride))
         if frames and not self.slider.isSliderDown():
             self.go_to(self._ahead(frames, wrap=True))
 

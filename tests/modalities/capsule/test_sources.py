@@ -75,6 +75,6 @@ def test_the_window_hides_a_replaced_study_and_reads_it_again(window, video, oth
     view, analyser = window.tab.workbench.view, window.tab.analyser
     path.write_bytes(other.read_bytes())
     view.timeline.go_to(60)
-    assert "changed on disk" in view.legend.text() and view.viewer._picture is None
+    assert "changed on disk" in view.legend.text() and view.player.viewer._picture is None
     driving.wait_until(lambda: analyser.result and len(analyser.result.organs) == 90, seconds=20)
     assert view.legend.text().startswith("Frame 1")

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QAbstractSpinBox
 from medseg_gui.core import workspace
 from medseg_gui.formats.video import frames_of, open_capture
 from medseg_gui.modalities import MODALITIES
-from medseg_gui.modalities.capsule.settings import Bookmark, Label
+from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.settings import Label
 from tests import driving
 
 
@@ -30,8 +31,8 @@ def test_the_frame_shown_is_the_frame_numbered(window, view, video):
     driving.click(view.bar, QPoint(round(view.bar.across(200.5)), 40))
     driving.key(window, Qt.Key.Key_Left)
     assert view.timeline.frame == 199 and view.legend.text() == "Frame 200 · Small bowel"
-    assert np.array_equal(view.viewer._picture.values, frames[199][..., ::-1])
-    assert not view.viewer.for_export(view.viewer._picture.values)[:9, :40].any()
+    assert np.array_equal(view.player.viewer._picture.values, frames[199][..., ::-1])
+    assert not view.player.viewer.for_export(view.player.viewer._picture.values)[:9, :40].any()
     view.timeline.speed.setCurrentIndex(0)
     driving.key(window, Qt.Key.Key_Space)
     driving.wait_until(lambda: view.timeline.frame < 195)
@@ -87,7 +88,7 @@ def test_marks_are_saved_and_removed(window, view, tmp_path):
     workspace.save(window.document.snapshot("capsule"), tmp_path / "w.medseg")
     saved = workspace.load(tmp_path / "w.medseg", MODALITIES).studies["capsule"]
     marks = saved.inputs(saved.source).annotations
-    assert marks.bookmarks == (Bookmark(42, "<b>bad ulcer 2"),) and marks.confirmations[0].frame == 42
+    assert marks.bookmarks == (Finding(42, "<b>bad ulcer 2"),) and marks.confirmations[0].frame == 42
     view.marks.list.setCurrentRow(0)
     driving.click(view.marks.remove)
     assert not landmarks(window)[1].confirmed

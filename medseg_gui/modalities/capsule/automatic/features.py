@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
+from medseg_gui.modalities.capsule.automatic import tuning
 
 FEATURES = np.dtype(
     [
-        ("usable", "?"),  # Neither black nor unreadable.
+        ("usable", "?"),  # Neither black, unreadable nor noise.
+        ("noise", "?"),  # Radio noise in place of a picture.
         ("colour", "u1", 3),  # Mean RGB.
         ("red", "f4"),  # Mean log(R / G): high on mucosa, low on faecal residue.
         ("yellow", "f4"),  # Mean log(G / B): raised by bile.
@@ -19,11 +21,6 @@ FEATURES = np.dtype(
     ]
 )
 
-# Our own choices. They were checked on Kvasir-Capsule's key frames, with none held out.
-_LIT = 40  # Grey levels of red or green, above which a pixel's colour counts.
-_WELL_LIT = 80  # Grey levels of red, above which a pixel can be the reddest spot.
-_LEAST_LIT = 0.1  # The share of the field that is lit in a usable frame.
-_ROUGH = 0.04  # Fine detail in log G, above which a spot is froth.
 _BLACK_OFFSET = 4  # Grey levels added before a logarithm, so that noise in the dark stays small.
 _LEAST_VARIANCE, _LEAST_DETAIL = 1e-3, 0.005  # Of log R and log G: they keep a flat frame's measures finite.
 
@@ -38,7 +35,7 @@ def measure(thumbnails: Array, mask: Array, before: Array | None = None) -> Arra
     planes = cv2.split(tall)
     blue, green, red = (cv2.LUT(plane, _LOG) for plane in planes)
     field = mask.ravel().astype(np.float32) / mask.sum()
-    lit = np.float32(inside & (np.maximum(planes[1], planes[2]) > _LIT)).reshape(count, -1)
+    lit = np.float32(inside & (np.maximum(planes[1], planes[2]) > tuning.LIT)).reshape(count, -1)
     lit_pixels = lit.sum(1)
 
     def over_field(values: Array) -> Array:
@@ -52,14 +49,19 @@ def measure(thumbnails: Array, mask: Array, before: Array | None = None) -> Arra
     redness = red - green
     detail = cv2.absdiff(green, cv2.blur(green, (3, 3))) * inside
     found = np.zeros(count, FEATURES)
-    found["usable"] = lit_pixels > _LEAST_LIT * mask.sum()
+    has_light = lit_pixels > tuning.LEAST_LIT * mask.sum()
+    contrast = np.sqrt(np.maximum(over_field(green * green) - over_field(green) ** 2, _LEAST_VARIANCE))
+    speckle = over_lit(cv2.absdiff(redness, cv2.blur(redness, (3, 3))))
+    grainy = over_field(detail) > tuning.NOISE_GRAIN * contrast
+    found["noise"] = has_light & (grainy | (speckle > tuning.NOISE_SPECKLE))
+    found["usable"] = has_light & ~found["noise"]
     found["colour"] = np.stack([over_field(plane) for plane in planes[::-1]], 1)
     found["red"], found["yellow"] = over_lit(redness), over_lit(green - blue)
     spread = over_field(red * red) - over_field(red) ** 2
     found["relief"] = 0.5 * np.log(np.maximum(spread, _LEAST_VARIANCE))
     found["grain"] = np.log(over_lit(detail) + _LEAST_DETAIL)
-    found["froth"] = over_lit(cv2.blur(detail, (5, 5)) > _ROUGH)
-    spots = cv2.blur(redness * (inside & (planes[2] > _WELL_LIT)), (3, 3))
+    found["froth"] = over_lit(cv2.blur(detail, (5, 5)) > tuning.ROUGH)
+    spots = cv2.blur(redness * (inside & (planes[2] > tuning.WELL_LIT)), (3, 3))
     found["reddest"] = spots.reshape(count, -1).max(1)
     earlier = np.concatenate([thumbnails[0] if before is None else before, tall[:-side]])
     found["change"] = over_field(cv2.cvtColor(cv2.absdiff(tall, earlier), cv2.COLOR_BGR2GRAY))

@@ -15,12 +15,21 @@ from medseg_gui.modalities.capsule.settings import Annotations
 Bounds = tuple[tuple[int, int], ...]
 """The earliest and the latest that each entry may be."""
 
+# These order the candidates only. They were chosen by eye on generated studies.
+_OFFERED = 3
+_APART_FRAMES, _APART_SHARE = 2, 0.001  # Candidates closer than this are one.
+_STRONG_VISIT, _STRONG_SHARE = 3, 1 / 8  # Evidence in frames, and as a share of the strongest visit's.
+_WIDE_STEP = 4  # Steps are measured over that distance, and over this many times it.
+_NEARNESS_BONUS, _NEARNESS_REACH = 3, 10  # For a step beside the proposal, fading over so many distances.
+
 
 @dataclass(frozen=True)
 class Cuts:
     entries: tuple[int, ...]
     candidates: tuple[tuple[int, ...], ...]
     """Up to three frames for each landmark, the best first."""
+    agreed: tuple[bool, ...] = (False, False, False)
+    """Whether a second method puts each landmark in the same place."""
 
 
 def organs_from(entries: tuple[int, ...], count: int) -> Array:
@@ -66,6 +75,22 @@ def best_cut(evidence: Array, low: int, high: int) -> int:
     return high - int(running_total(evidence)[low : high + 1][::-1].argmin())
 
 
+def sharpest_change(looks: Array, weights: Array, start: int, stop: int, low: int, high: int) -> int:
+    """The cut of the rows from `start` to `stop` that leaves the least variance on its two sides."""
+    sums, mass = running_total(looks * weights[:, None]), running_total(weights)
+    places = np.arange(low, high + 1)
+    explained = sum(
+        ((sums[places] - sums[end]) ** 2).sum(1) / (np.abs(mass[places] - mass[end]) + 1e-9)
+        for end in (start, stop)
+    )
+    return int(places[np.argmax(explained)])
+
+
+def nearest_of(described: Array, count: int) -> Array:
+    """For every frame, its nearest among some ascending ones, as an index into them."""
+    return np.searchsorted((described[1:] + described[:-1]) / 2, np.arange(count))
+
+
 def ordered_entries(scores: Array, bounds: Bounds) -> tuple[int, ...]:
     """The entries that maximise the sum of (frames, 4) scores, with the organs in order."""
     totals, best, tables = running_total(scores), np.zeros(len(scores) + 1), []
@@ -95,17 +120,21 @@ def candidates(evidence: Array, entry: int, low: int, high: int) -> tuple[int, .
     chosen = [entry] if 0 < entry < count else []
     if low > high:
         return tuple(chosen)
-    apart, places, total = max(2, count // 1000), np.arange(low, high + 1), running_total(evidence)
+    apart, places, total = (
+        max(_APART_FRAMES, int(count * _APART_SHARE)),
+        np.arange(low, high + 1),
+        running_total(evidence),
+    )
     begins, gains = visits(evidence, low, max(low, min(entry, high + 1)))
-    strong = begins[gains >= max(3, gains.max(initial=0) / 8)]
+    strong = begins[gains >= max(_STRONG_VISIT, gains.max(initial=0) * _STRONG_SHARE)]
     chosen += [int(frame) for frame in strong[:1] if abs(frame - entry) > apart or not chosen]
     steps = np.zeros(len(places))
-    for width in (apart, 4 * apart):
+    for width in (apart, _WIDE_STEP * apart):
         ahead, behind = total[np.minimum(places + width, count)], total[np.maximum(places - width, 0)]
         steps += (ahead + behind - 2 * total[places]) / width
     if 0 < entry < count:  # A proposal is more often a little out than far out.
-        steps += 3 * np.exp(-np.abs(places - entry) / (10 * apart))
-    while len(chosen) < 3:
+        steps += _NEARNESS_BONUS * np.exp(-np.abs(places - entry) / (_NEARNESS_REACH * apart))
+    while len(chosen) < _OFFERED:
         for frame in chosen:
             steps[np.abs(places - frame) <= 2 * apart] = -np.inf
         if not np.isfinite(steps).any():

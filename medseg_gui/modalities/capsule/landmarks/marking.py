@@ -1,7 +1,8 @@
 """The reader's marks, with one added. Of two that clash, the newer stays."""
 
 from medseg_gui.modalities.capsule.landmarks.organs import LANDMARKS, ORGANS
-from medseg_gui.modalities.capsule.settings import Annotations, Bookmark, Confirmation, Label
+from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.settings import Annotations, Confirmation, Label
 
 
 def confirming(annotations: Annotations, landmark: int, frame: int | None) -> tuple[Confirmation, ...]:
@@ -20,6 +21,6 @@ def labelling(annotations: Annotations, frame: int, organ: int) -> tuple[Label, 
     return (*others, Label(frame, ORGANS[organ]))
 
 
-def bookmarking(annotations: Annotations, frame: int, note: str) -> tuple[Bookmark, ...]:
-    others = [bookmark for bookmark in annotations.bookmarks if bookmark.frame != frame]
-    return tuple(sorted([*others, Bookmark(frame, note)], key=lambda bookmark: bookmark.frame))
+def with_finding(annotations: Annotations, finding: Finding) -> tuple[Finding, ...]:
+    others = [each for each in annotations.bookmarks if each.frame != finding.frame]
+    return tuple(sorted([*others, finding], key=lambda each: each.frame))

@@ -10,8 +10,8 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.stages import stage
-from medseg_gui.modalities.capsule.landmarks.cuts import Bounds, Cuts, candidates, ordered_entries
-from medseg_gui.modalities.capsule.published import plsa, sift, svm
+from medseg_gui.modalities.capsule.landmarks.cuts import Bounds, Cuts, candidates, nearest_of, ordered_entries
+from medseg_gui.modalities.capsule.published import naming, plsa, sift, svm
 from medseg_gui.modalities.capsule.published.vocabulary import bag_of_words, learn_words
 from medseg_gui.modalities.capsule.readers.footage import Footage
 from medseg_gui.modalities.capsule.settings import Descriptor, Settings
@@ -19,7 +19,7 @@ from medseg_gui.modalities.capsule.settings import Descriptor, Settings
 _REFINEMENT = 8  # Each round samples this many times more densely around each landmark.
 _SHARE_FLOOR = 0.05  # Added to each share, so that no single frame can rule an organ out.
 
-Classifier = Callable[[Array], Array]
+_ToShares = Callable[[Array], Array]
 """From (frames, words) counts to (frames, 4) shares of the organs."""
 
 
@@ -32,7 +32,7 @@ class Topics:
 
     def along(self, count: int) -> Array:
         """Every frame's shares, which are those of the nearest described one."""
-        return self.shares[np.searchsorted((self.frames[1:] + self.frames[:-1]) / 2, np.arange(count))]
+        return self.shares[nearest_of(self.frames, count)]
 
 
 def published_cuts(
@@ -48,7 +48,7 @@ def published_cuts(
         return np.array([bag_of_words(each, centres) for each in described])
 
     if training is None:
-        classify = _by_topics(_ordered_topics(footage, *model, progress.part(0.75, 0.9)))
+        classify = _by_topics(*_named_topics(footage, *model, settings.topics, progress.part(0.75, 0.9)))
     else:
         organs = [labels[frame] for frame in training]
         classify = svm.train(bags(training), organs, "linear" if settings.method == "svm-linear" else "rbf")
@@ -101,15 +101,14 @@ def _sampled_bags(
 
 
 @stage
-def _ordered_topics(
-    footage: Footage, descriptor: Descriptor, samples: int, words: int, progress: Progress
-) -> Array:
-    """Topics have no names, so they are taken for the organs in the order of their mean place."""
-    _, frames, counts = _sampled_bags(footage, descriptor, samples, words, progress)
-    topics = plsa.fit_topics(counts, 4, progress)
-    shares = plsa.topic_shares(counts, topics)
-    return topics[np.argsort(frames @ shares / shares.sum(0))]
+def _named_topics(
+    footage: Footage, descriptor: Descriptor, samples: int, words: int, topics: int, progress: Progress
+) -> tuple[Array, Array]:
+    """Each topic's words, and how far it belongs to each organ."""
+    counts = _sampled_bags(footage, descriptor, samples, words, progress)[2]
+    fitted = plsa.fit_topics(counts, topics, progress)
+    return fitted, naming.name_topics(plsa.topic_shares(counts, fitted))
 
 
-def _by_topics(topics: Array) -> Classifier:
-    return lambda counts: plsa.topic_shares(counts, topics)
+def _by_topics(topics: Array, organs: Array) -> _ToShares:
+    return lambda counts: plsa.topic_shares(counts, topics) @ organs

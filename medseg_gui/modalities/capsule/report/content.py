@@ -1,4 +1,4 @@
-"""What a capsule result says, and the files that it writes. People count frames from 1, and files from 0."""
+"""What a capsule result says, and the files that it writes, which count frames from 0."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -8,64 +8,46 @@ from typing import Any
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.figure import Figure, Picture, picture_figure
-from medseg_gui.core.report import (
-    Block,
-    Heading,
-    Metric,
-    Notice,
-    Report,
-    ReportOptions,
-    Summary,
-    Table,
-)
-from medseg_gui.modalities.capsule.landmarks.organs import CAECAL, DUODENAL, GASTRIC, ORGAN_TITLES, ORGANS
-from medseg_gui.modalities.capsule.pipeline import Landmark, Result
+from medseg_gui.core.report import Metric, Notice, Report, ReportOptions, Summary, Table
+from medseg_gui.core.signing import signature_values
+from medseg_gui.modalities.capsule.landmarks.organs import CAECAL, DUODENAL, GASTRIC, ORGANS, Landmark
+from medseg_gui.modalities.capsule.measures.cleanliness import proposed_grades
 from medseg_gui.modalities.capsule.readers.footage import Footage
-from medseg_gui.modalities.capsule.report import figures
+from medseg_gui.modalities.capsule.report import clinical_page
+from medseg_gui.modalities.capsule.report.wording import ABSENCES, clock, difference_text
+from medseg_gui.modalities.capsule.result import Result
 
-_ABSENCES = {
-    "not_seen": "Not seen",
-    "not_reached": "Not reached",
-    "recording_incomplete": "Recording incomplete",
-    "reading": "Still reading",
-}
-
-
-def clock(seconds: float | None) -> str:
-    """h:mm:ss, or nothing."""
-    if seconds is None:
-        return ""
-    minutes, rest = divmod(round(abs(seconds)), 60)
-    sign = "−" if seconds <= -0.5 else ""
-    return f"{sign}{minutes // 60}:{minutes % 60:02}:{rest:02}"
-
-
-def frame_text(result: Result | None, frame: int) -> str:
-    time = clock(result.time_of(frame)) if result else ""
-    return f"Frame {frame + 1:,}, {time}" if time else f"Frame {frame + 1:,}"
-
-
-def landmark_text(result: Result, landmark: Landmark) -> str:
-    return _ABSENCES[landmark.status] if landmark.frame is None else frame_text(result, landmark.frame)
+_FINDING_COLUMNS = (
+    *("frame", "first_frame", "last_frame", "time_s", "organ", "percent_of_transit"),
+    *("type", "size", "saurin", "note"),
+)
 
 
 def summarise(result: Result) -> Summary:
+    def place(landmark: Landmark) -> str:
+        text = ABSENCES[landmark.status] if landmark.frame is None else f"Frame {landmark.frame + 1:,}"
+        return text if landmark.sure or not result.measured else f"{text}, unsure"
+
     metrics = [
         _transit(result, DUODENAL, "Small bowel transit"),
         _transit(result, GASTRIC, "Gastric transit"),
+        *(Metric(each.title, place(each)) for each in result.landmarks),
+        Metric("Confirmed", f"{sum(each.confirmed for each in result.landmarks)} of 3"),
     ]
-    if (status := result.landmarks[CAECAL].status) in ("not_reached", "recording_incomplete", "reading"):
-        answer = "Caecum not reached" if status == "not_reached" else _ABSENCES[status]
-        metrics[0] = Metric(metrics[0].label, answer)
-    metrics += [
-        Metric(each.title, _ABSENCES[each.status] if each.frame is None else f"Frame {each.frame + 1:,}")
-        for each in result.landmarks
-    ]
-    metrics.append(Metric("Confirmed", f"{sum(each.confirmed for each in result.landmarks)} of 3"))
     notices = list(result.notices)
-    if open_ones := [each.name for each in result.landmarks if not each.confirmed]:
-        notices.append(Notice(f"Unconfirmed proposals: {', '.join(open_ones)}."))
+    if result.measured and (unsure := [each.name for each in result.landmarks if not each.sure]):
+        why = (
+            "Colour and the network do not bear each other out"
+            if result.network
+            else "Only one method has looked"
+        )
+        notices.append(
+            Notice(
+                f"Unsure: {', '.join(unsure)}. {why}, so transit times wait for you to confirm.", "warning"
+            )
+        )
+    if agreed := [each.name for each in result.landmarks if each.sure and not each.confirmed]:
+        notices.append(Notice(f"Unconfirmed proposals: {', '.join(agreed)}."))
     for landmark in result.landmarks[:CAECAL]:
         if landmark.status == "at_start":
             notices.append(
@@ -80,13 +62,32 @@ def report(footage: Footage, result: Result, options: ReportOptions) -> Report:
     tables = {
         "frames": Table("", ("frame", "organ"), organs),
         "bookmarks": Table("", ("frame", "time_s", "note"), bookmarks),
+        "findings": Table("", _FINDING_COLUMNS, _findings(result)),
     }
     if topics := result.topics:
         rows = [(frame, *shares) for frame, shares in zip(topics.frames, topics.shares.tolist(), strict=True)]
         tables["topics"] = Table("", ("frame", *ORGANS), rows)
-    blocks = list(_blocks(footage, result, options)) if options.illustrated else []
-    title = "Capsule endoscopy landmarks"
-    return Report(title, summarise(result), blocks, _values(result), tables=tables, arrays=_arrays(result))
+    return Report(
+        "Capsule endoscopy report",
+        summarise(result),
+        list(clinical_page.blocks(footage, result, options.identifiers)) if options.illustrated else [],
+        _values(result),
+        tables=tables,
+        arrays=_arrays(result),
+        composed=True,
+        frozen_settings=result.signed.outcome.settings if result.signed else None,
+    )
+
+
+def _findings(result: Result) -> list[tuple[Any, ...]]:
+    return [
+        (
+            *(each.frame, each.frames[0], each.frames[-1], result.time_of(each.frame)),
+            ORGANS[result.organs[each.frame]] if each.frame < len(result.organs) else None,
+            *(result.percent_of_transit(each.frame), each.kind, each.size, each.saurin, each.note),
+        )
+        for each in result.annotations.bookmarks
+    ]
 
 
 def _arrays(result: Result) -> dict[str, Callable[[], Array]]:
@@ -107,28 +108,23 @@ def _transit(result: Result, landmark: int, label: str) -> Metric:
     frames, seconds = result.transit(landmark)
     first, last = result.landmarks[landmark : landmark + 2]
     help = f"From the first {first.name} to the first {last.name} image."
+    if last.status in ("reading", "recording_incomplete"):
+        return Metric(label, ABSENCES[last.status])
+    if last.status == "not_reached" and last.sure and landmark == DUODENAL:
+        return Metric(label, "Caecum not reached")
+    if not result.is_sure(landmark):
+        return Metric(label, "Unsure", help=f"Confirm the first {first.name} and {last.name} images.")
     if seconds is None:
         return Metric(label, frames, "frames", help=help)
     return Metric(label, seconds / 60, "min", help=f"{help} {clock(seconds)}, or {frames:,} frames.")
 
 
-def _difference(result: Result, landmark: Landmark) -> str:
-    if landmark.frame is None or landmark.automatic is None:
-        same = landmark.frame == landmark.automatic
-        return "Same" if same else "None proposed" if landmark.automatic is None else "Rejected"
-    frames = landmark.frame - landmark.automatic
-    if not frames:
-        return "Same"
-    seconds = result.seconds_between(landmark.automatic, landmark.frame)
-    time = "" if seconds is None else f" ({clock(abs(seconds))})"
-    unit = "frames" if abs(frames) > 1 else "frame"
-    return f"{abs(frames):,} {unit}{time} {'later' if frames > 0 else 'earlier'}"
-
-
 def _agreement(result: Result) -> Iterator[Metric]:
     for each in result.landmarks:
         if each.confirmed:
-            yield Metric(f"Your {each.name}", _difference(result, each), help="Against the unaided proposal.")
+            yield Metric(
+                f"Your {each.name}", difference_text(result, each), help="Against the unaided proposal."
+            )
     if scored := result.validation:
         yield Metric(
             "Accuracy", scored.accuracy, digits=3, help="The share of frames given their true organ."
@@ -150,13 +146,27 @@ def _values(result: Result) -> dict[str, Any]:
             each.name: {**asdict(each), "time_s": result.time_of(each.frame)} for each in result.landmarks
         },
         "transit": {
-            organ: dict(zip(("frames", "seconds"), result.transit(landmark), strict=True))
+            organ: dict(
+                zip(
+                    ("frames", "seconds", "sure"),
+                    (*result.transit(landmark), result.is_sure(landmark)),
+                    strict=True,
+                )
+            )
             for landmark, organ in enumerate(ORGANS[1:3])
         },
         "recording_complete": result.complete,
         "unusable_frames": int((~result.features["usable"]).sum()),
         "red_marks": result.red_marks,
-        "bookmarks": result.annotations.bookmarks,
+        "gallery": result.gallery,
+        "network": result.network,
+        "bookmarks": [{"frame": each.frame, "note": each.note} for each in result.annotations.bookmarks],
+        "findings": [dict(zip(_FINDING_COLUMNS, row, strict=True)) for row in _findings(result)],
+        **asdict(result.annotations.notes),
+        "proposed_cleanliness": proposed_grades(result.features, result.small_bowel, result.times),
+        "lewis_score": result.lewis_score,
+        "signatures": signature_values(result.signed.signatures if result.signed else ()),
+        "amendments": result.annotations.ledger.history(),
     }
     if scored := result.validation:
         values |= {
@@ -167,45 +177,3 @@ def _values(result: Result) -> dict[str, Any]:
             "confusion": scored.confusion,
         }
     return values
-
-
-def _blocks(footage: Footage, result: Result, options: ReportOptions) -> Iterator[Block]:
-    def still(title: str, frame: int, caption: str) -> Figure:
-        picture = Picture(footage.picture_or_black(frame, text=options.identifiers), smooth=True)
-        return picture_figure(title, picture, caption=caption, columns=3, axes=False)
-
-    def state(landmark: Landmark) -> str:
-        return "Confirmed" if landmark.confirmed else "Unconfirmed"
-
-    yield Table(
-        "Landmarks",
-        ("Landmark", "Place", "State", "Against the proposal"),
-        [
-            (
-                each.title,
-                landmark_text(result, each),
-                state(each),
-                _difference(result, each) if each.confirmed else "",
-            )
-            for each in result.landmarks
-        ],
-    )
-    for each in result.landmarks:
-        if each.frame is not None:
-            yield still(each.title, each.frame, f"{frame_text(result, each.frame)}. {state(each)}.")
-    yield figures.study_figure(result)
-    if result.topics:
-        yield figures.topics_figure(result.topics, len(result.features))
-    if bookmarks := [each for each in result.annotations.bookmarks if each.frame < len(result.features)]:
-        yield Heading("Bookmarks")
-        rows = [
-            (frame_text(result, each.frame), ORGAN_TITLES[result.organs[each.frame]], each.note)
-            for each in bookmarks
-        ]
-        yield Table("", ("Place", "Organ", "Note"), rows)
-        for bookmark in bookmarks:
-            note = bookmark.note if len(bookmark.note) <= 60 else f"{bookmark.note[:59]}…"
-            yield still(frame_text(result, bookmark.frame), bookmark.frame, note)
-    if scored := result.validation:
-        counts = [(title, *row) for title, row in zip(ORGAN_TITLES, scored.confusion.tolist(), strict=True)]
-        yield Table("Frames of each true organ, by the organ found", ("True organ", *ORGAN_TITLES), counts)

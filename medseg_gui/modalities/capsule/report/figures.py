@@ -5,11 +5,20 @@ import numpy as np
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import AUTOMATIC, USER, Axis, Band, Boxes, Figure, Layer, Line, Picture, Points
 from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES
-from medseg_gui.modalities.capsule.pipeline import Result
 from medseg_gui.modalities.capsule.published.pipeline import Topics
+from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.result import Result
 
 ORGAN_COLOURS = ("#7f8c99", "#cc79a7", "#009e73", "#7b68c8")
 RED_MARK = "#d62728"
+
+
+def pointer_lines(finding: Finding | None) -> list[Line]:
+    """Edged in black, as orange alone is lost on mucosa."""
+    if finding is None or finding.pointer is None:
+        return []
+    x, y = finding.pointer.traced()
+    return [Line(x, y, "#000000", width=4), Line(x, y, USER, width=2)]
 
 
 def colour_strip(features: Array, columns: int = 1200) -> Array:

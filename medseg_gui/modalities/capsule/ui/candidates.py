@@ -2,23 +2,19 @@
 
 from functools import partial
 
-import cv2
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QGridLayout, QTabBar, QToolButton, QWidget
 
-from medseg_gui.core.arrays import Array
-from medseg_gui.core.errors import SourceChanged
-from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.capsule.landmarks.organs import DUODENAL, LANDMARKS
-from medseg_gui.modalities.capsule.pipeline import Result
 from medseg_gui.modalities.capsule.readers.footage import Footage
-from medseg_gui.modalities.capsule.report.content import frame_text, landmark_text
+from medseg_gui.modalities.capsule.report.wording import frame_text, landmark_text, standing_of
+from medseg_gui.modalities.capsule.result import Result
 from medseg_gui.modalities.capsule.ui import CapsuleHost
-from medseg_gui.modalities.capsule.ui.pictures import as_image
+from medseg_gui.modalities.capsule.ui.pictures import read_thumbnails
 from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, scrolling, tooltip
 
-_SIDE = 76
+_SIDE = 70
 _PLACES = ("Before", "Candidate", "After")
 
 
@@ -26,13 +22,14 @@ class CandidatePanel(QWidget):
     frame_chosen = Signal(int)
     confirmed = Signal(int, object)
     """The landmark and its frame, or None if it was never reached."""
+    sought = Signal(int)
+    """A landmark that is to be found on a mosaic."""
 
     def __init__(self, host: CapsuleHost) -> None:
         super().__init__()
         self._host = host
         self._footage: Footage | None = None
         self._result: Result | None = None
-        self._final = False
         self._frames: list[int] = []
         self._thumbnails: dict[int, QIcon] = {}
         self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
@@ -61,22 +58,26 @@ class CandidatePanel(QWidget):
         self.here.setToolTip(tooltip("Confirm the frame in the player as this landmark (G, D or C)."))
         self.never = button("Not reached", lambda: self.confirmed.emit(self.landmark, None))
         self.never.setToolTip(tooltip("Confirm that the capsule never got this far."))
+        self.seek = IconButton("view-grid-outline", "Find this landmark on a mosaic, in four clicks.", "Find")
+        self.seek.clicked.connect(lambda: self.sought.emit(self.landmark))
         for each in (self.here, self.never):
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.shown_frame = 0
         offers = scrolling(column(grid, STRETCH))
-        self.setLayout(column(self.tabs, self.state, offers, row(self.here, self.never), spacing=4))
-        self.setFixedWidth(3 * _SIDE + 38)
+        heading = row(self.seek)
+        heading.insertWidget(0, self.state, 1)
+        self.setLayout(column(self.tabs, heading, offers, row(self.here, self.never), spacing=4))
+        self.setFixedWidth(3 * _SIDE + 46)
         self._show()
 
     @property
     def landmark(self) -> int:
         return self.tabs.currentIndex()
 
-    def show_result(self, footage: Footage | None, result: Result | None, final: bool) -> None:
+    def show_result(self, footage: Footage | None, result: Result | None) -> None:
         if footage is not self._footage:
             self._thumbnails = {}
-        self._footage, self._result, self._final = footage, result, final
+        self._footage, self._result = footage, result
         self._show()
 
     def _show(self) -> None:
@@ -87,12 +88,11 @@ class CandidatePanel(QWidget):
             self.tabs.setTabText(index, f"{name.capitalize()} ✓" if done else name.capitalize())
         if result:
             landmark, count = result.landmarks[self.landmark], len(result.features)
-            state = "Confirmed" if landmark.confirmed else "Unconfirmed"
-            self.state.setText(f"{state}: {landmark_text(result, landmark).lower()}")
+            self.state.setText(f"{standing_of(landmark)}: {landmark_text(result, landmark).lower()}")
             gap = min(10, count // 1000 + 1)
             around = (frame + step for frame in landmark.candidates for step in (-gap, 0, gap))
             # While a study is read, its candidates would change under the pointer.
-            self._frames = [max(0, min(frame, count - 1)) for frame in around] if self._final else []
+            self._frames = [max(0, min(frame, count - 1)) for frame in around] if result.measured else []
         for rank, (caption, accept) in enumerate(zip(self._captions, self.accept, strict=True)):
             offered = 3 * rank < len(self._frames)
             accept.setVisible(offered)
@@ -100,15 +100,15 @@ class CandidatePanel(QWidget):
         self._show_thumbnails()
         missing = [frame for frame in self._frames if frame not in self._thumbnails]
         if missing and self._footage:
-            work = partial(_read_thumbnails, self._footage, missing)
+            work = partial(read_thumbnails, self._footage, missing, 2 * _SIDE)  # Twice the size, for HiDPI.
             self._host.run("", work, partial(self._keep, self._footage))
 
-    def _keep(self, footage: Footage, pictures: dict[int, Array]) -> None:
+    def _keep(self, footage: Footage, pictures: dict[int, QImage]) -> None:
         if footage is self._footage:
             kept = dict(list(self._thumbnails.items())[-60:]) | {
                 frame: icon for frame, icon in self._thumbnails.items() if frame in self._frames
             }
-            self._thumbnails = kept | {k: QIcon(QPixmap.fromImage(as_image(v))) for k, v in pictures.items()}
+            self._thumbnails = kept | {k: QIcon(QPixmap.fromImage(v)) for k, v in pictures.items()}
             self._show_thumbnails()
 
     def _show_thumbnails(self) -> None:
@@ -131,16 +131,3 @@ class CandidatePanel(QWidget):
         frame = self._frames[3 * rank + 1]
         self.frame_chosen.emit(frame)
         self.confirmed.emit(self.landmark, frame)
-
-
-def _read_thumbnails(footage: Footage, frames: list[int], progress: Progress) -> dict[int, Array]:
-    def small(frame: int) -> Array:
-        picture = footage.field.crop(footage.picture_or_black(frame))
-        scale = 2 * _SIDE / max(picture.shape)  # Twice the size, for HiDPI.
-        thumbnail: Array = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        return thumbnail
-
-    try:
-        return {frame: small(frame) for frame in progress.each(sorted(frames))}
-    except SourceChanged:
-        return {}  # The window reads the study again, and asks anew.

@@ -1,20 +1,24 @@
 """The study's colour from end to end, with organ bands, marks and landmarks that can be dragged."""
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
+from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import AUTOMATIC, USER
 from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES
-from medseg_gui.modalities.capsule.pipeline import Result
 from medseg_gui.modalities.capsule.report.figures import ORGAN_COLOURS, RED_MARK, colour_strip, study_figure
+from medseg_gui.modalities.capsule.result import Result
 from medseg_gui.modalities.capsule.ui.pictures import as_image
 from medseg_gui.widgets import theme
 from medseg_gui.widgets.parts import tooltip
 from medseg_gui.widgets.plots.figure_view import figure_menu
 
 _MARGIN, _GRIP = 8, 7
-_BANDS, _COLOURS, _MARKS, _BOTTOM = 12, 29, 53, 62  # Where each row starts. The handles lie above them.
+# Where each row starts. The handles lie above them.
+_BANDS, _COLOURS, _SEEN, _MARKS, _BOTTOM = 12, 29, 48, 53, 62
+_MOSTLY = 0.9  # Of a stretch's frames, for it to count as seen.
 
 
 class StudyBar(QWidget):
@@ -31,9 +35,12 @@ class StudyBar(QWidget):
         self.setToolTip(
             tooltip(
                 "Click to go there. Drag a landmark's handle to move and confirm it. "
-                "Under the bar, red marks are unusually red frames and orange ones are your bookmarks."
+                "The line under the colours shows what you have seen. "
+                "Red marks are unusually red frames, and orange ones are your findings."
             )
         )
+        self.seen: Array = np.zeros(0, bool)
+        """For each frame."""
         self._result: Result | None = None
         self._length, self._frame = 1, 0
         self._held: int | None = None
@@ -47,8 +54,17 @@ class StudyBar(QWidget):
         self._result, self._length = result, max(1, length)
         self.update()
 
-    def show_frame(self, frame: int) -> None:
+    def show_frame(self, frame: int, shown: list[int], stops: Array | None) -> None:
+        """In the quick view, a frame that is shown stands for its near-duplicates too."""
         self._frame = frame
+        for each in shown:
+            self.seen[each : each + 1] = True
+            if (
+                stops is not None
+                and (place := np.searchsorted(stops, each)) < len(stops)
+                and stops[place] == each
+            ):
+                self.seen[each : stops[place + 1] if place + 1 < len(stops) else None] = True
         self.update()
 
     def across(self, frame: float) -> float:
@@ -97,7 +113,8 @@ class StudyBar(QWidget):
 
     def _paint_study(self, painter: QPainter, result: Result) -> None:
         colours, count = theme.current(), len(result.features)
-        painter.drawImage(self._box(0, count, _COLOURS, _MARKS), self._strip)
+        painter.drawImage(self._box(0, count, _COLOURS, _SEEN), self._strip)
+        self._paint_seen(painter)
         edges = (0, *result.entries, count)
         painter.setPen(colours.colour("#ffffff"))
         for title, colour, start, stop in zip(ORGAN_TITLES, ORGAN_COLOURS, edges, edges[1:], strict=False):
@@ -118,6 +135,14 @@ class StudyBar(QWidget):
             painter.setBrush(ink if yours or moving else colours.colour("panel"))
             painter.drawLine(QLineF(x, _BANDS, x, _MARKS))
             painter.drawPolygon(QPolygonF([QPointF(x - 6, 1), QPointF(x + 6, 1), QPointF(x, _BANDS)]))
+
+    def _paint_seen(self, painter: QPainter) -> None:
+        if len(self.seen):
+            edges = np.unique(np.linspace(0, len(self.seen), max(2, self.width())).astype(int))
+            mostly = np.add.reduceat(self.seen, edges[:-1], dtype=int) >= _MOSTLY * np.diff(edges)
+            turns = edges[np.flatnonzero(np.diff(mostly, prepend=False, append=False))]
+            for start, stop in turns.reshape(-1, 2).tolist():
+                painter.fillRect(self._box(start, stop, _SEEN + 1, _MARKS), theme.current().colour("ink"))
 
     def _box(self, start: int, stop: int, top: int, bottom: int) -> QRectF:
         return QRectF(QPointF(self.across(start), top), QPointF(self.across(stop), bottom))

@@ -1,0 +1,1 @@
+"""What the reader decides, from findings to the signed report."""
