@@ -1,25 +1,31 @@
 """The Capsule tab on generated studies and on Kvasir-Capsule key frames. `speed` needs the ffmpeg program."""
 
+import os
 import subprocess
 import time
+from unittest import mock
 
 import cv2
 import numpy as np
 
+from benchmarks import capsule_classifier as training
 from benchmarks import capsule_studies as studies
 from benchmarks.harness import DATA, command, duration, seconds, window
 from medseg_gui.core.progress import Progress
 from medseg_gui.formats.indexed_video import IndexedVideo
 from medseg_gui.formats.video import frames_of, open_capture
+from medseg_gui.modalities.capsule.automatic import classifier
 from medseg_gui.modalities.capsule.automatic.signs import find_cuts
 from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy
-from medseg_gui.modalities.capsule.landmarks.cuts import bounds_from
+from medseg_gui.modalities.capsule.landmarks.cuts import best_cut, bounds_from
 from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
 from medseg_gui.modalities.capsule.measures.validation import validate
 from medseg_gui.modalities.capsule.pipeline import analyse
 from medseg_gui.modalities.capsule.published import sift
 from medseg_gui.modalities.capsule.readers.footage import load
 from medseg_gui.modalities.capsule.settings import Annotations, Confirmation, Label, Settings
+from medseg_gui.networks.catalogue import DINO
+from tests import driving
 
 CLIP = 500
 H264 = ["-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p"]
@@ -40,6 +46,43 @@ def speed(folder):
     ]
     encoded = [_ffmpeg(["-i", clip, *H264, "-g", "50"], clip.with_suffix(".mp4")) for clip in clips]
     small, large = (_joined(encoded, scale, folder / f"study{scale}.mp4") for scale in (1, 10))
+    with mock.patch.dict(os.environ, MEDSEG_NETWORKS=str(folder / "none")):
+        yield from _by_colour(folder, clips, small, large)
+    if DINO.is_installed:
+        yield from _with_network(large)
+    source = _joined(clips, 0, folder / "source.avi")
+    for name, (file, options) in SEEK_CASES.items():
+        yield f"100 random seeks, {name}", _seeks(_ffmpeg(["-i", source, *options], folder / file))
+
+
+def _with_network(large):
+    with window("capsule") as shown:
+        analyser, view = shown.tab.analyser, shown.tab.workbench.view
+        driving.drop(shown, large, wait=False)
+        driving.wait_until(lambda: view._editor.result and view._editor.result.measured)
+        start = time.perf_counter()
+        yield "Quad view set to 40 frames/s, while the network runs", _quad_rate(view, 40)
+        driving.wait_until(lambda: view._editor.final, seconds=600)
+        yield "The network's answer after the first, 60,000 frames", duration(time.perf_counter() - start)
+        yield (
+            "Its landmarks, truly 0, 5,000 and 40,000",
+            str([each.frame for each in analyser.result.landmarks]),
+        )
+        yield "Quad view set to 120 frames/s", _quad_rate(view, 120)
+
+
+def _quad_rate(view, speed):
+    """Playing skips no frame, so the distance covered is what was shown."""
+    view.panes.setCurrentText("Quad")
+    view.timeline.speed.setCurrentIndex(view.timeline.speed.findData(speed))
+    first, start = view.timeline.frame, time.perf_counter()
+    view.timeline.play.setChecked(True)
+    driving.wait_until(lambda: time.perf_counter() > start + 4)
+    view.timeline.play.setChecked(False)
+    return f"{(view.timeline.frame - first) / (time.perf_counter() - start):.0f} frames/s"
+
+
+def _by_colour(folder, clips, small, large):
     recording = load(small, Progress())
     pictures = [recording.picture(frame) for frame in range(0, 120, 6)]
     peer = 20 / seconds(lambda: [sift.describe(each, recording.field.mask, "rgb") for each in pictures], 1)
@@ -56,9 +99,6 @@ def speed(folder):
         yield "Window, 60,000 frames", shown.time_drop(large)
         yield from _controls(shown)
         yield "Window, folder of 6,000 JPEG frames", shown.time_drop(frames)
-    source = _joined(clips, 0, folder / "source.avi")
-    for name, (file, options) in SEEK_CASES.items():
-        yield f"100 random seeks, {name}", _seeks(_ffmpeg(["-i", source, *options], folder / file))
 
 
 def _ffmpeg(arguments, target):
@@ -86,7 +126,7 @@ def _controls(shown):
     view = shown.tab.workbench.view
     shown.watch()
     yield "Evidence slider, 60,000 frames", shown.time_setting("colon_evidence", (0.6, 0.8, 1.2, 1.4))
-    marks = [{"confirmations": (Confirmation("duodenal", frame),)} for frame in range(4000, 6000, 400)]
+    marks = [Annotations((Confirmation("duodenal", frame),)) for frame in range(4000, 6000, 400)]
     times = [shown.until_shown(lambda m=mark: shown.tab.host.annotate("", m)) for mark in marks]
     yield "Confirmation to the rest re-solved", _spread(times)
     jumps = np.random.default_rng(0).integers(60_000, size=50).tolist()
@@ -119,6 +159,8 @@ def accuracy(folder):
     if not DATA.is_dir():
         return
     yield from _kvasir()
+    if DINO.is_installed:
+        yield from _left_out()
     real = {name: studies.kvasir_features(DATA, name) for name in studies.KVASIR}
     yield from _galar("drawn frames", studies.drawn)
     yield from _galar("reshuffled real frames", lambda runs, seed: studies.reshuffled(runs, seed, DATA, real))
@@ -147,15 +189,30 @@ def _kvasir():
         score = validate(np.concatenate(truths), np.concatenate(found), [None] * 3).balanced_accuracy
         invented = sum(int(((a == 3) & (b != 3)).sum()) for a, b in zip(found[:2], truths, strict=False))
         yield f"Kvasir-Capsule, {name}", f"balanced accuracy {score:.3f}; {invented} colon frames invented"
-        if settings.method == "published":
-            named = [_named_by(truth, topics) for truth, topics in zip(truths, found, strict=True)]
-            score = validate(np.concatenate(truths), np.concatenate(named), [None] * 3).balanced_accuracy
-            yield f"Kvasir-Capsule, {name}, topics named by the labels", f"balanced accuracy {score:.3f}"
 
 
-def _named_by(truth, topics):
-    """Each topic as the organ that most of its frames belong to."""
-    return np.array([np.bincount(truth[topics == topic], minlength=1).argmax() for topic in range(4)])[topics]
+def _left_out():
+    """By a classifier trained without the study, through its own camera and two simulated ones."""
+    examples = {name: training.real_examples(name) for name in studies.KVASIR}
+    drawn = training.drawn_examples()
+    for name in studies.KVASIR:
+        model = classifier.fit([drawn, *(each for other, each in examples.items() if other != name)])
+        footage = load(DATA / "capsule" / "kvasir_capsule" / name, Progress())
+        described, is_bowel = examples[name]
+        pictures = [footage.field.crop(footage.picture(frame))[..., ::-1] for frame in range(len(is_bowel))]
+        seen = [described] + [
+            np.array(
+                [
+                    classifier.describe(studies.through_camera(each, *camera)[..., ::-1], Progress())
+                    for each in pictures
+                ]
+            )
+            for camera in studies.CAMERAS[-2:]
+        ]
+        true = int(is_bowel.argmax())
+        errors = [best_cut(model.evidence(each), 0, len(each)) - true for each in seen]
+        colour = find_cuts(footage.features(), bounds_from(Annotations(), len(footage))).entries[1] - true
+        yield f"Pylorus of {name}, left out", f"key frames late: network {errors}, colour {colour}"
 
 
 def _middles(truth):

@@ -13,8 +13,9 @@ from medseg_gui.modalities.capsule.readers.field import find_field
 from medseg_gui.modalities.capsule.readers.footage import load
 
 TRAINED_ON = (
-    "329 model-labelled key frames of three Kvasir-Capsule studies (Smedsrud et al. 2021), and 80 drawn frames. "
-    "Kvasir-Capsule is open for research and education, with citation; commercial use needs its owners' permission."
+    "329 model-labelled key frames of three Kvasir-Capsule studies (Smedsrud et al. 2021), "
+    "and 80 drawn frames. Kvasir-Capsule is open for research and education, with citation; "
+    "commercial use needs its owners' permission."
 )
 
 

@@ -13,6 +13,19 @@ from medseg_gui.modalities.capsule.readers.field import Field
 from medseg_gui.modalities.capsule.readers.footage import load
 
 KVASIR = ("4ab", "4ae", "5a5")
+CAMERAS = [
+    ((1.3, 1, 0.8), 1),
+    ((0.7, 1, 1.2), 1),
+    ((1, 1, 1), 0.7),
+    ((1, 1, 1), 1.4),
+    ((1.3, 1.1, 0.9), 0.75),
+    ((0.8, 0.9, 1.15), 1.3),
+]
+"""Gains of blue, green and red, and a gamma."""
+
+
+def through_camera(bgr, gains, gamma):
+    return np.uint8(np.clip(255 * (bgr / 255) ** gamma * gains, 0, 255))
 
 
 def rows_of(path):

@@ -37,6 +37,8 @@ MOVED = {"drawn-movie": _NEW_BEAT_FINDER, "signed": _NEW_BLAST_SEARCH, "signed-r
 MOVED["lassoed"] = tuple(
     f"/findings/0/{key}" for key in ("gain", "strength", "models", "sentence", "columns")
 )
+# The runners-up follow evidence that no longer depends on the camera's gamma.
+MOVED["marked"] = ("/landmark_details/duodenal/candidates",)
 """For each case, the places in result.json whose automatic numbers have rightly changed."""
 
 

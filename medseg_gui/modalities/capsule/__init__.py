@@ -3,11 +3,7 @@
 import re
 from pathlib import Path
 
-from medseg_gui.core.contract import ExtraCommand, Fit, Modality
-from medseg_gui.core.errors import UserError
-from medseg_gui.core.progress import Progress
-from medseg_gui.core.report import Report, ReportOptions
-from medseg_gui.core.study import Study
+from medseg_gui.core.contract import Fit, Modality
 from medseg_gui.formats import sniff
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
 from medseg_gui.networks.catalogue import DINO

@@ -237,7 +237,7 @@ def _labels(footage: Footage, settings: Settings, annotations: Annotations) -> d
 def _damage(footage: Footage) -> list[Notice]:
     features, notices = footage.features(), footage.notices()
     if footage.cut_off:
-        text = f"Recording incomplete: it is cut off at frame {len(features):,}. Copy or export it again for the rest."
+        text = f"Recording incomplete: it is cut off at frame {len(features):,}. Copy or export it again."
         notices.insert(0, Notice(text, "warning"))
     if black := np.flatnonzero(~features["usable"] & ~features["noise"]).tolist():
         notices.append(Notice(f"Frames with no picture, or a black one, were passed over: {listed(black)}."))

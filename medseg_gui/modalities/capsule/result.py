@@ -67,7 +67,7 @@ class Result:
         return all(each.sure for each in self.landmarks[landmark : landmark + 2])
 
     def percent_of_transit(self, frame: int) -> float | None:
-        """Of the small bowel's time. None without times, as a capsule's rate can vary, or without both ends."""
+        """Of the small bowel's time. It needs both ends, and times, as a capsule's rate can vary."""
         first, last = self.landmarks[DUODENAL], self.landmarks[CAECAL]
         whole, part = self.transit(DUODENAL)[1], self.seconds_between(first.frame, frame)
         known = self.is_sure(DUODENAL) and first.status == last.status == "found"

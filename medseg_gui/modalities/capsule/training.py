@@ -47,8 +47,8 @@ def train(runner: Runner[Settings, Annotations], target: Path, progress: Progres
     sources = list({runner.modality.fingerprint(each.path): each for each in confirmed}.values())
     if len(sources) < FEWEST_STUDIES:
         raise UserError(
-            f"Training needs {FEWEST_STUDIES} different studies with a stomach and a small bowel, and with all "
-            f"three landmarks confirmed. There are {len(sources)}."
+            f"Training needs {FEWEST_STUDIES} different studies with a stomach and a small bowel, "
+            f"and with all three landmarks confirmed. There are {len(sources)}."
         )
     studies = []
     for place, source in enumerate(sources):

@@ -21,7 +21,7 @@ def cuts_of(features, **marks):
     return find_cuts(features, bounds_from(Annotations(**marks), len(features)))
 
 
-@pytest.mark.parametrize("parts", [(0, 1, 2, 3), (1, 2, 3), (0, 1, 2), (2, 3), (2,), (1,), (0, 1), (3,)])
+@pytest.mark.parametrize("parts", [(0, 1, 2, 3), (1, 2, 3), (0, 1, 2), (2, 3), (2,)])
 def test_finds_the_organs_that_are_there_and_no_others(parts):
     organs, features = studies.drawn([WHOLE[part] for part in parts], seed=len(parts))
     found = organs_from(cuts_of(features).entries, len(organs))

@@ -17,6 +17,7 @@ from medseg_gui.core.report import ReportOptions
 from medseg_gui.modalities.capsule.engine import ENGINE
 from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
 from medseg_gui.modalities.capsule.measures.navigation import red_marks, redness_scores
+from medseg_gui.modalities.capsule.published.naming import name_topics
 from medseg_gui.modalities.capsule.published.pipeline import Topics
 from medseg_gui.modalities.capsule.published.vocabulary import bag_of_words, learn_words
 from medseg_gui.modalities.capsule.reading.findings import Finding
@@ -30,12 +31,12 @@ def test_times_and_bookmarks(video):
     result = ENGINE.analyse(recording, Settings(fps=4.0), marks, Progress())
     report = ENGINE.report(recording, result, ReportOptions("", False))
     assert report.values["transit"] == {
-        "stomach": {"frames": 60, "seconds": 15},
-        "small_bowel": {"frames": 210, "seconds": 52.5},
+        "stomach": {"frames": 60, "seconds": 15, "sure": False},
+        "small_bowel": {"frames": 210, "seconds": 52.5, "sure": False},
     }
     details = report.values["landmark_details"].values()
     assert [(each["time_s"], each["automatic"]) for each in details] == [(2.5, 10), (17.5, 80), (70, 280)]
-    assert [each.value for each in report.summary.metrics[:3]] == [0.875, 0.25, "Frame 11"]
+    assert [each.value for each in report.summary.metrics[:3]] == ["Unsure", "Unsure", "Frame 11, unsure"]
     assert report.tables["bookmarks"].rows == [(42, 10.5, "ulcer")]
     assert [clock(3725.4), clock(-61)] == ["1:02:05", "−0:01:01"]
 
@@ -100,7 +101,7 @@ def test_the_pdf_holds_its_figures(application, medseg, video, tmp_path):
     text = " ".join(" ".join(page.extract_text() for page in pages).split())
     assert "The study" in text and "Topic shares" in text and "Share (%)" in text
     stills = [frame for frame in values["landmarks"].values() if frame is not None]
-    assert stills and all(f"Frame {frame + 1}. Unconfirmed." in text for frame in stills)
+    assert stills and all(f"Frame {frame + 1}. Unsure." in text for frame in stills)
     assert sum(len(page.images) for page in pages) > len(stills)
 
 
@@ -131,12 +132,16 @@ def test_a_red_stretch_is_marked_at_its_reddest_frame():
     assert red_marks(scores, 5).tolist() == [4, 50]
 
 
-def test_topics_are_exported_in_the_order_of_the_gut(video):
+def test_topics_are_exported_by_organ(video):
     result = capsule.analyse(video, method="published", samples=40, words=30, descriptor="grey")
     frames = np.array([row["frame"] for row in result.tables["topics"]])
     shares = np.array([[row[organ] for organ in ORGANS] for row in result.tables["topics"]])
-    sampled = np.isin(frames, np.linspace(0, 399, 40).round())
-    places = [np.average(frames[sampled], weights=share) for share in shares[sampled].T]
-    assert places == sorted(places)
     assert np.array_equal(result.arrays["topic_shares"][frames], shares)
-    assert np.array_equal(result.arrays["organs"][frames], shares.argmax(1))
+    assert shares[frames < 80, 1].mean() > shares[frames >= 80, 1].mean()
+    assert (np.diff(result.arrays["organs"]) >= 0).all()
+
+
+def test_several_topics_can_belong_to_one_organ():
+    random = np.random.default_rng(0)
+    topics = np.concatenate([np.full(20, 3), random.choice([0, 2], 120), random.choice([1, 4], 60)])
+    assert name_topics(np.eye(5)[topics]).argmax(1).tolist() == [2, 3, 2, 1, 3]

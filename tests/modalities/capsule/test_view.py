@@ -1,15 +1,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pypdf
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractSpinBox
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 
 from medseg_gui.core import workspace
 from medseg_gui.formats.video import frames_of, open_capture
 from medseg_gui.modalities import MODALITIES
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import Finding, Pointer
 from medseg_gui.modalities.capsule.settings import Label
 from tests import driving
 
@@ -30,7 +32,7 @@ def test_the_frame_shown_is_the_frame_numbered(window, view, video):
     frames = list(frames_of(open_capture(video)))
     driving.click(view.bar, QPoint(round(view.bar.across(200.5)), 40))
     driving.key(window, Qt.Key.Key_Left)
-    assert view.timeline.frame == 199 and view.legend.text() == "Frame 200 · Small bowel"
+    assert view.timeline.frame == 199 and view.legend.text() == "Frame 200 · Small bowel (unsure)"
     assert np.array_equal(view.player.viewer._picture.values, frames[199][..., ::-1])
     assert not view.player.viewer.for_export(view.player.viewer._picture.values)[:9, :40].any()
     view.timeline.speed.setCurrentIndex(0)
@@ -107,3 +109,66 @@ def test_a_digit_after_a_click_on_the_bar_labels_a_frame_and_leaves_the_rate(win
     assert window.tab.host.annotations.labels == (Label(200, "small_bowel"),)
     assert window.tab.host.settings.fps == 2
     assert window.tab.analyser.result.transit(1) == (200, 100)
+
+
+def test_the_view_fits_a_small_screen(view):
+    assert view.minimumSizeHint().width() <= 540 and view.minimumSizeHint().height() <= 400
+
+
+def test_quad_view_turns_by_four_and_the_bar_keeps_what_was_seen(window, view):
+    view.panes.setCurrentText("Quad")
+    view.timeline.go_to(100)
+    at, down = QPointF(20, 20), QPoint(0, -120)
+    wheel = QWheelEvent(
+        at, at, QPoint(), down, Qt.MouseButton.NoButton, driving.PLAIN, Qt.NoScrollPhase, False
+    )
+    QApplication.sendEvent(view.player, wheel)
+    assert list(view.player.grid.frames) == [104, 105, 106, 107]
+    assert np.flatnonzero(view.bar.seen).tolist() == [*range(4), *range(100, 108)]
+
+
+def test_a_landmark_is_found_on_the_mosaic_and_confirmed_ones_give_their_room_back(window, view):
+    driving.click(view.candidates.seek)
+    while view.finder.isVisible():
+        grid = view.finder.grid
+        tile = next(place for place, frame in enumerate(grid.frames) if frame >= 93)
+        driving.click(grid, grid.cells()[tile].center().toPoint())
+    assert landmarks(window)[1].frame == view.timeline.frame == 93 and view.candidates.isVisible()
+    for frame, key in ((10, Qt.Key.Key_G), (280, Qt.Key.Key_C)):
+        view.timeline.go_to(frame)
+        driving.key(window, key)
+    assert not view.candidates.isVisible()
+
+
+def test_a_reading_is_signed_and_survives_saving(window, view, medseg, tmp_path):
+    window.tab.host.set_settings(replace(window.tab.host.settings, fps=2.0))
+    for frame, key in ((10, Qt.Key.Key_G), (80, Qt.Key.Key_D), (280, Qt.Key.Key_C), (151, Qt.Key.Key_B)):
+        view.timeline.go_to(frame)
+        driving.key(window, key)
+    QTest.keyClicks(view.form.boxes["kind"], "Bl")
+    driving.click(view.form.circle)
+    for x in (64, 84):
+        view.player.viewer.clicked.emit(x, 80, driving.LEFT)
+    view.page_bar.setCurrentIndex(2)
+    driving.settle(window)
+    assert not view.report.signature.sign.isEnabled()
+    driving.click(view.report.accept)
+    QTest.keyClicks(view.report.texts["conclusion"], "Fresh blood")
+    driving.settle(window)
+    view.report.signature.name.setText("Reader")
+    driving.click(view.report.signature.sign)
+    driving.wait_until(lambda: window.tab.host.annotations.ledger.signed)
+    driving.settle(window)
+    signed = window.tab.host.annotations
+    view.page_bar.setCurrentIndex(0)
+    view.setFocus()
+    driving.key(window, Qt.Key.Key_D)
+    assert window.tab.host.annotations == signed
+    assert signed.bookmarks == (Finding(151, kind="blood", pointer=Pointer("circle", (64, 80), (84, 80))),)
+    workspace.save(window.document.snapshot("capsule"), tmp_path / "w.medseg")
+    values = medseg("run", tmp_path / "w.medseg", "--out", tmp_path / "out", "--report")
+    assert values["signatures"][0]["name"] == "Reader" and values["findings"][0]["percent_of_transit"] == 35.5
+    first = pypdf.PdfReader(tmp_path / "out" / "report.pdf").pages[0]
+    text = " ".join(first.extract_text().split())
+    assert all(each in text for each in ("Fresh blood", "Caecum reached", "0:01:40", "1. Blood", "Reader"))
+    assert len(first.images) == 1

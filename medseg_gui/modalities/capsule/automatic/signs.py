@@ -25,7 +25,7 @@ def find_cuts(features: Array, bounds: Bounds, colon_evidence: float = 1) -> Cut
     looks = np.stack([features[name] / spread for name, spread in tuning.SPREADS.items()], 1)
     caecal, colonic = _caecal(features, looks, bounds, colon_evidence)
     duodenal, enteric = _duodenal(features, looks, bounds, caecal)
-    # The stomach's colour comes from where the study itself puts it, however late the reader confirms its end.
+    # The stomach's colour comes from where the study puts it, however late the reader confirms its end.
     free = ((0, count),) * 3
     seen = duodenal if bounds[DUODENAL] == (0, count) else _duodenal(features, looks, free, caecal)[0]
     gastric, gastral = _gastric(features, looks, bounds, min(seen or duodenal, duodenal), duodenal)

@@ -10,7 +10,8 @@ LEAST_LIT = 0.1  # The share of the field that is lit in a usable frame.
 ROUGH = 0.04  # Fine detail in log G, above which a spot is froth.
 
 # Radio noise. Set between 508 real frames from three cameras and generated noise.
-NOISE_GRAIN = 0.62  # Mean fine detail of log G over its SD. Unrelated pixels give 0.75.
+NOISE_GRAIN = 0.55  # Mean fine detail of log G over its SD. Unrelated pixels give 0.75.
+NOISE_COLOUR = 0.2  # Distance from grey in log ratios. Froth can be as grainy, but has a colour.
 NOISE_SPECKLE = 0.12  # Mean fine detail of log(R/G). Real frames stay below half of it.
 
 # The signs. Chosen by eye on Kvasir, and for the oesophagus on generated frames.

@@ -8,7 +8,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.capsule.landmarks.cuts import ordered_entries, organs_from
 from medseg_gui.modalities.capsule.landmarks.organs import OESOPHAGUS, ORGANS, SMALL_BOWEL, STOMACH
 
-# A Dirichlet distribution of the organs' shares of a study, fitted to 54 Galar studies (Le Floch et al. 2025).
+# The organs' shares as a Dirichlet distribution, fitted to 54 Galar studies (Le Floch et al. 2025).
 _MEAN_SHARES, _CONCENTRATION = np.array([0.004, 0.075, 0.584, 0.337]), 4
 _LONGEST_OESOPHAGUS = 0.1  # Of a study. The longest there was 0.07.
 # Our choices, made on three Kvasir-Capsule studies.
@@ -19,7 +19,7 @@ _LEAST_SHARE, _LEAST_LENGTH = 0.01, 0.02  # Added before a logarithm, so that no
 def name_topics(shares: Array) -> Array:
     """(topics, 4): how far each topic belongs to each organ, from the (frames, topics) shares of a study.
 
-    Every way to deal the topics out in order is decoded, and weighed by how well its organs then explain them.
+    Every way to deal them out in order is decoded, and weighed by how well its organs explain the topics.
     """
     count, order = len(shares), np.argsort(np.arange(len(shares)) @ shares / shares.sum(0))
     namings, merits = [], []

@@ -42,8 +42,8 @@ class ReportPage(QWidget):
         self.answers: list[list[ChoiceBox]] = []
         self._lewis = holder(self._lewis_form())
         texts = QFormLayout()
-        for name, box in self.texts.items():
-            texts.addRow(name.capitalize(), box)
+        for name, text_box in self.texts.items():
+            texts.addRow(name.capitalize(), text_box)
         cleanliness = row(label("Cleanliness of each tertile of the small bowel"), STRETCH, self.accept)
         self._form = holder(
             column(

@@ -191,8 +191,12 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
             **Capsule.RED_MARK.does(self._go_to_red),
             **Capsule.LABEL.does(self._label),
             **Capsule.CONFIRM.does(lambda landmark: self._confirm(landmark, self.timeline.frame)),
-            **Selection.CANCEL.does(lambda: (self.bar.let_go(), self.form.drop_tool())),
+            **Selection.CANCEL.does(self._cancel),
         }
+
+    def _cancel(self) -> None:
+        self.bar.let_go()
+        self.form.drop_tool()
 
     def _turn_to(self, page: int) -> None:
         self.pages.setCurrentIndex(page)
