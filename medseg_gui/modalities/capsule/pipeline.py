@@ -125,7 +125,8 @@ def _thawed(
     times = result.times
     if times is None and frozen.times:
         times = np.full(len(footage), np.nan)
-        times[list(frozen.times)] = list(frozen.times.values())
+        for frame, seconds in frozen.times:
+            times[frame] = seconds
     return replace(
         result,
         landmarks=frozen.landmarks,

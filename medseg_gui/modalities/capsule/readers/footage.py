@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import cv2
@@ -20,7 +20,7 @@ from medseg_gui.core.report import Notice
 from medseg_gui.formats.frame_files import MAX_FRAME_BYTES, FrameFiles
 from medseg_gui.formats.indexed_video import IndexedVideo
 from medseg_gui.modalities.capsule.automatic.features import FEATURES, measure
-from medseg_gui.modalities.capsule.readers.field import THUMBNAIL, find_field
+from medseg_gui.modalities.capsule.readers.field import THUMBNAIL, Field, find_field
 
 MAX_FRAMES = 1_000_000
 MAX_SIDE = 4096
@@ -39,7 +39,7 @@ class Footage:
         if max(shape) > MAX_SIDE:
             raise UserError(f"frames may be at most {MAX_SIDE:,} pixels a side. Export them smaller.", path)
         self.path, self.expected = path, expected
-        self.field = find_field([frame for frame in glimpses if frame.shape == shape])
+        self.field = find_field(_without_noise([frame for frame in glimpses if frame.shape == shape]))
         self.finished = False
         self._batches = [np.zeros(0, FEATURES)]
         self._last: Array | None = None
@@ -238,6 +238,13 @@ def listed(frames: list[int]) -> str:
     """Frames as the reader counts them, from 1."""
     shown = ", ".join(str(frame + 1) for frame in islice(frames, 4))
     return shown + (f" and {len(frames) - 4:,} more" if len(frames) > 4 else "")
+
+
+def _without_noise(frames: list[Array]) -> list[Array]:
+    """Noise that covers the border would make it, and its text, a part of the field."""
+    whole = Field(np.full(frames[0].shape[:2], 255, np.uint8))
+    noise = measure(np.array([whole.thumbnail(frame) for frame in frames]), whole.thumbnail_mask)["noise"]
+    return list(compress(frames, ~noise)) or frames
 
 
 def _frame_stamp(folder: Path, name: str) -> int | None:

@@ -31,8 +31,8 @@ class FrozenReading(Struct, frozen=True):
     findings: tuple[Finding, ...]
     notes: Notes
     lewis_score: int | None
-    times: dict[int, float]
-    """Of every frame that the report names."""
+    times: tuple[tuple[int, float], ...]
+    """Every frame that the report names, with its time."""
     method: str
     network: bool
     settings: dict[str, Any]

@@ -48,7 +48,7 @@ def signing(result: Result, settings: Settings, path: Path, by: Signature) -> An
         marks.bookmarks,
         marks.notes,
         result.lewis_score,
-        {frame: time for frame in sorted(named) if (time := result.time_of(frame)) is not None},
+        tuple((frame, time) for frame in sorted(named) if (time := result.time_of(frame)) is not None),
         result.method,
         result.network,
         {k: f"SHA-256 {fingerprint(v)}" if isinstance(v, Path) else v for k, v in used.items()},

@@ -49,7 +49,9 @@ class FindingForm(TakesKeys, QWidget):
             IconButton("close", "Close this form."),
         )
         for tool, other in ((self.arrow, self.circle), (self.circle, self.arrow)):
-            tool.clicked.connect(partial(self._take_tool, other))
+            tool.clicked.connect(
+                lambda _=False, tool=tool, other=other: self._take_tool(other, tool.isChecked())
+            )
         erase.clicked.connect(lambda: self._change(pointer=None))
         close.clicked.connect(self.closed)
         self.starts, self.ends = button("Starts here", self._start_here), button("Ends here", self._end_here)
