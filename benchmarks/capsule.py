@@ -176,6 +176,7 @@ def _kvasir():
             f"as published, {each}": (Settings(method="published", descriptor=each), False)
             for each in ("rgb", "hsv", "grey")
         },
+        "as published, rgb, four topics": (Settings(method="published", topics=4), False),
         **{
             f"{each}, one label for each organ": (Settings(method=each), True)
             for each in ("svm-linear", "svm-rbf")

@@ -42,9 +42,10 @@ def survey(
 ) -> Survey:
     """Evenly spaced frames, then ever denser ones around each boundary. `describe` is also told the round."""
     count, pool = len(usable), np.flatnonzero(usable)
-    wanted = np.linspace(0, len(pool) - 1, tuning.SURVEYED).round()
+    surveyed = int(np.clip(len(pool) * tuning.SURVEYED_SHARE, tuning.FEWEST_SURVEYED, tuning.MOST_SURVEYED))
+    wanted = np.linspace(0, len(pool) - 1, surveyed).round()
     known: dict[int, Array] = {}
-    spacing, rounds = len(pool) / tuning.SURVEYED, 0
+    spacing, rounds = len(pool) / surveyed, 0
     while True:
         if more := sorted(set(pool[wanted.astype(int).clip(0, len(pool) - 1)].tolist()) - known.keys()):
             known.update(zip(more, describe(more, rounds), strict=True))

@@ -39,6 +39,7 @@ LATEST_DUODENAL = 0.7  # Of the frames before the colon. The latest was at 0.69.
 
 # The network. Our choices, for about a minute's work on two cores.
 SIDE = 224  # Pixels.
-SURVEYED = 900  # Evenly spaced frames, before more are taken around each boundary.
+FEWEST_SURVEYED, MOST_SURVEYED = 200, 900  # Evenly spaced frames, before more around each boundary.
+SURVEYED_SHARE = 1 / 8  # Of a study, between those two.
 AGREEMENT_FRAMES, AGREEMENT_SHARE = 3, 0.002  # Two methods agree within this many frames, or this share.
 PENALTY = 30  # The classifier's C, for descriptions of unit length.
