@@ -68,6 +68,12 @@ def blocks(footage: Footage, result: Result, burned_in_text: bool) -> Iterator[B
     if result.topics:
         yield figures.topics_figure(result.topics, len(result.features))
     if scored := result.validation:
+        yield Fields(
+            [
+                Metric("Accuracy", scored.accuracy, digits=3),
+                Metric("Balanced accuracy", scored.balanced_accuracy, digits=3),
+            ]
+        )
         counts = [(title, *row) for title, row in zip(ORGAN_TITLES, scored.confusion.tolist(), strict=True)]
         yield Table("Frames of each true organ, by the organ found", ("True organ", *ORGAN_TITLES), counts)
 

@@ -17,7 +17,10 @@ class Editor:
         self.footage: Footage | None = None
         self.result: Result | None = None
         self.final = False
-        self.annotations = Annotations()
+
+    @property
+    def annotations(self) -> Annotations:
+        return self.host.annotations if self.host.study.source else Annotations()
 
     @property
     def is_frozen(self) -> bool:

@@ -85,7 +85,7 @@ class ReportPage(QWidget):
         self.score.setText(
             lewis.lewis_text(score) if score is not None else "Unfinished" if notes.lewis else ""
         )
-        self._form.setEnabled(not self._editor.is_frozen)
+        self._form.setEnabled(self._editor.footage is not None and not self._editor.is_frozen)
         self.signature.show_ledger(
             marks.ledger, marks.ledger.signed if self._editor.is_frozen else None, self._obstacle()
         )

@@ -43,6 +43,7 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
     def __init__(self, host: CapsuleHost) -> None:
         super().__init__(host)
         self._editor = editor = Editor(host)
+        self._unconfirmed = True
         self._seen: dict[tuple[Path, int], Array] = {}
         self.player, self.timeline, self.bar = Player(), Timeline(_SPEEDS, 15), StudyBar()
         self.timeline.skips = False
@@ -151,12 +152,9 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
         self.show_result(None, False)
 
     def show_inputs(self, settings: Settings, annotations: Annotations) -> None:
-        def is_open(marks: Annotations) -> bool:
-            return len(marks.confirmations) < len(LANDMARKS)
-
-        if is_open(annotations) != is_open(self._editor.annotations):
-            self.landmarks.setChecked(is_open(annotations))
-        self._editor.annotations = annotations
+        if (unconfirmed := len(annotations.confirmations) < len(LANDMARKS)) != self._unconfirmed:
+            self._unconfirmed = unconfirmed
+            self.landmarks.setChecked(unconfirmed)
         self.marks.show_annotations(annotations)
         self.network.refresh()
         self._refresh_page()
