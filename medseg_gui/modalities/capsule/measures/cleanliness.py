@@ -8,6 +8,7 @@ from medseg_gui.modalities.capsule.reading.notes import Grade
 # Our choices, by eye on Kvasir-Capsule key frames. They have not been compared with readers' grades.
 _CLEAR_PERCENTILE = 75  # Of the small bowel's frames, from the most hidden: this one shows clean mucosa.
 _RESIDUE = 0.12, 0.3  # Falls in log(R/G): as far as clean mucosa drifts, and when residue fills the view.
+_FROTH = 0.25, 0.8  # The same for the rise in the share of the view that is rough.
 _LEAST_VISIBLE: dict[Grade, float] = {"excellent": 0.9, "good": 0.8, "fair": 0.65, "poor": 0}
 
 
@@ -28,7 +29,8 @@ def visible_shares(features: Array, thirds: list[range]) -> list[float | None]:
         return [None] * len(thirds)
     mucosa = np.percentile(bowel["red"][usable], _CLEAR_PERCENTILE)
     smooth = np.percentile(bowel["froth"][usable], 100 - _CLEAR_PERCENTILE)
-    hidden = np.maximum(np.interp(mucosa - features["red"], _RESIDUE, (0, 1)), features["froth"] - smooth)
+    residue = np.interp(mucosa - features["red"], _RESIDUE, (0, 1))
+    hidden = np.maximum(residue, np.interp(features["froth"] - smooth, _FROTH, (0, 1)))
     parts = (hidden[each.start : each.stop][features["usable"][each.start : each.stop]] for each in thirds)
     return [1 - float(part.mean()) if len(part) else None for part in parts]
 

@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from medseg_gui.widgets.forms.setting_controls import ComboBox
 from medseg_gui.widgets.parts import tooltip
 
+_NARROWEST = 90
+
 
 class ChoiceBox(ComboBox):
     def __init__(self, name: str, words: Iterable[str], unset: str = "–") -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self.setMinimumWidth(_NARROWEST)
         self.setToolTip(tooltip(name))
         self.addItem(unset, "")
         for word in filter(None, words):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QImage, QPainter, QWheelEvent
+from PySide6.QtGui import QImage, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.arrays import Array
@@ -25,6 +25,7 @@ class Player(QWidget):
     frame_chosen = Signal(int)
     frame_singled_out = Signal(int)
     wheeled = Signal(int)
+    resized = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -72,6 +73,9 @@ class Player(QWidget):
             self.grid.show_frames(frames, self._images)
         large = [frame] if is_single else frames
         return [each for each in large if each in self._pictures], problem if self._footage else ""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._turned -= event.angleDelta().y()

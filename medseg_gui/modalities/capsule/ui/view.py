@@ -99,10 +99,10 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
             self.bookmark,
             self.landmarks,
         )
-        picture = column(self.legend, spacing=2)
-        picture.insertWidget(0, self.player, 1)
-        page = column(row(*tools, spacing=2), self.topics, self.bar, self.timeline, spacing=2)
-        page.insertLayout(1, row(picture, self.candidates, self.form), 1)
+        middle = row(self.candidates, self.form)
+        middle.insertWidget(0, self.player, 1)
+        page = column(row(*tools, spacing=2), self.legend, self.topics, self.bar, self.timeline, spacing=2)
+        page.insertLayout(1, middle, 1)
         return holder(page)
 
     def _connect(self) -> None:
@@ -115,6 +115,7 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
         for single in (self.marks, self.form, self.gallery.grid):
             single.frame_chosen.connect(self._single_out)
         self.player.frame_singled_out.connect(self._single_out)
+        self.player.resized.connect(self._draw, Qt.ConnectionType.QueuedConnection)
         self.player.wheeled.connect(self.timeline.step)
         self.player.viewer.clicked.connect(lambda x, y, _: self.form.click_at(x, y))
         self.topics.clicked.connect(lambda x, _: self._go_to(round(x) - 1))
