@@ -6,7 +6,7 @@ from typing import Literal
 
 from medseg_gui.core.settings import TabSettings, setting
 from medseg_gui.core.signing import Ledger
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.reading.notes import FrozenReading, Notes
 
 Method = Literal["auto", "published", "svm-linear", "svm-rbf"]
@@ -156,7 +156,7 @@ class Annotations:
 
     confirmations: tuple[Confirmation, ...] = ()
     labels: tuple[Label, ...] = ()
-    bookmarks: tuple[Finding, ...] = ()
+    bookmarks: tuple[CapsuleFinding, ...] = ()
     """The findings. A bare bookmark is one that has no type yet."""
     notes: Notes = field(default_factory=Notes)
     ledger: Ledger[FrozenReading] = field(default_factory=Ledger)

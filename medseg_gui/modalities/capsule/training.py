@@ -32,7 +32,7 @@ class _ConfirmedStudy:
     def examples(self) -> tuple[Array, Array]:
         return self.descriptions, self.frames >= self.duodenal
 
-    def error_of(self, model: classifier.Classifier) -> int:
+    def error_of(self, model: classifier.BowelClassifier) -> int:
         """In frames too late, to the nearest described one."""
         count = int(self.frames[-1]) + 1
         nearest = nearest_of(self.frames, count)

@@ -9,7 +9,7 @@ from medseg_gui.modalities.capsule.engine import ENGINE
 from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy
 from medseg_gui.modalities.capsule.landmarks.organs import ORGANS
 from medseg_gui.modalities.capsule.readers.field import find_field
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
 from medseg_gui.shell.routing import route
 
@@ -112,7 +112,9 @@ def test_published_methods(medseg, refusal, video, truth, tmp_path):
 
 def test_burned_in_text_is_exported_only_on_request(video):
     recording = ENGINE.load(video, Progress())
-    result = ENGINE.analyse(recording, Settings(), Annotations(bookmarks=(Finding(7, "x"),)), Progress())
+    result = ENGINE.analyse(
+        recording, Settings(), Annotations(bookmarks=(CapsuleFinding(7, "x"),)), Progress()
+    )
     for identifiers in (False, True):
         blocks = ENGINE.report(recording, result, ReportOptions("", identifiers)).blocks
         stills = [block.layers[0].values for block in blocks if getattr(block, "equal_scales", False)]

@@ -9,7 +9,7 @@ from medseg_gui.core.runner import Runner
 from medseg_gui.core.study import Source
 from medseg_gui.modalities.capsule import MODALITY
 from medseg_gui.modalities.capsule.automatic import second_opinion
-from medseg_gui.modalities.capsule.automatic.classifier import Classifier
+from medseg_gui.modalities.capsule.automatic.classifier import BowelClassifier
 from medseg_gui.modalities.capsule.automatic.signs import find_cuts
 from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy
 from medseg_gui.modalities.capsule.landmarks.cuts import bounds_from
@@ -26,7 +26,10 @@ def second_answer(runs, marks=()):
     organs, bounds = np.repeat(*np.array(runs).T), bounds_from(Annotations(marks), 60_000)
     unaided = find_cuts(FEATURES, bounds_from(Annotations(), 60_000))
     found = second_opinion.survey(
-        FEATURES["usable"], unaided, Classifier((0, -5, 5, 5), 0), lambda frames, _: np.eye(4)[organs[frames]]
+        FEATURES["usable"],
+        unaided,
+        BowelClassifier((0, -5, 5, 5), 0),
+        lambda frames, _: np.eye(4)[organs[frames]],
     )
     assert len(found.frames) <= 1200
     colour = find_cuts(FEATURES, bounds)

@@ -20,14 +20,14 @@ from medseg_gui.modalities.capsule.measures.navigation import red_marks, redness
 from medseg_gui.modalities.capsule.published.naming import name_topics
 from medseg_gui.modalities.capsule.published.pipeline import Topics
 from medseg_gui.modalities.capsule.published.vocabulary import bag_of_words, learn_words
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.report.wording import clock
 from medseg_gui.modalities.capsule.settings import Annotations, Confirmation, Settings
 
 
 def test_times_and_bookmarks(video):
     recording = ENGINE.load(video, Progress())
-    marks = Annotations((Confirmation("duodenal", 70),), bookmarks=(Finding(42, "ulcer"),))
+    marks = Annotations((Confirmation("duodenal", 70),), bookmarks=(CapsuleFinding(42, "ulcer"),))
     result = ENGINE.analyse(recording, Settings(fps=4.0), marks, Progress())
     report = ENGINE.report(recording, result, ReportOptions("", False))
     assert report.values["transit"] == {

@@ -20,7 +20,7 @@ from medseg_gui.modalities.capsule.measures import cleanliness
 from medseg_gui.modalities.capsule.measures.gallery import gallery
 from medseg_gui.modalities.capsule.measures.navigation import redness_scores
 from medseg_gui.modalities.capsule.reading import sign_off
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.reading.lewis import UNANSWERED, lewis_score, lewis_text
 from medseg_gui.modalities.capsule.reading.notes import Notes
 from medseg_gui.modalities.capsule.report.clip import write_clip
@@ -28,7 +28,7 @@ from medseg_gui.modalities.capsule.settings import Annotations, Confirmation, Se
 
 READ = Annotations(
     tuple(map(Confirmation, LANDMARKS, (10, 80, 280))),
-    bookmarks=(Finding(130, "", "ulcer", "small", "P2", before=2, after=5), Finding(30)),
+    bookmarks=(CapsuleFinding(130, "", "ulcer", "small", "P2", before=2, after=5), CapsuleFinding(30)),
     notes=Notes(conclusion="One ulcer.", cleanliness=("good",) * 3),
 )
 ONE_ULCER = ("single", "up to 10 %", "under ¼")
@@ -126,8 +126,8 @@ def test_a_signed_reading_is_frozen(video):
 
 def test_a_clip_surrounds_its_finding_and_has_no_text(video, study, tmp_path):
     footage = ENGINE.load(video, Progress())
-    write_clip(footage, Finding(10, after=4), tmp_path / "clip.mp4")
+    write_clip(footage, CapsuleFinding(10, after=4), tmp_path / "clip.mp4")
     frames = np.array(list(frames_of(open_capture(tmp_path / "clip.mp4"))))
     assert len(frames) == 40 and frames[:, :3, :30].max() < 60 and frames[:, -3:, :20].max() < 60
     with pytest.raises(OSError, match="could not be written"):
-        write_clip(footage, Finding(10), tmp_path / "missing" / "clip.mp4")
+        write_clip(footage, CapsuleFinding(10), tmp_path / "missing" / "clip.mp4")

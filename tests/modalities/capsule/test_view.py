@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 from medseg_gui.core import workspace
 from medseg_gui.formats.video import frames_of, open_capture
 from medseg_gui.modalities import MODALITIES
-from medseg_gui.modalities.capsule.reading.findings import Finding, Pointer
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding, Pointer
 from medseg_gui.modalities.capsule.settings import Label
 from tests import driving
 
@@ -90,7 +90,7 @@ def test_marks_are_saved_and_removed(window, view, tmp_path):
     workspace.save(window.document.snapshot("capsule"), tmp_path / "w.medseg")
     saved = workspace.load(tmp_path / "w.medseg", MODALITIES).studies["capsule"]
     marks = saved.inputs(saved.source).annotations
-    assert marks.bookmarks == (Finding(42, "<b>bad ulcer 2"),) and marks.confirmations[0].frame == 42
+    assert marks.bookmarks == (CapsuleFinding(42, "<b>bad ulcer 2"),) and marks.confirmations[0].frame == 42
     view.marks.list.setCurrentRow(0)
     driving.click(view.marks.remove)
     assert not landmarks(window)[1].confirmed
@@ -164,7 +164,9 @@ def test_a_reading_is_signed_and_survives_saving(window, view, medseg, tmp_path)
     view.setFocus()
     driving.key(window, Qt.Key.Key_D)
     assert window.tab.host.annotations == signed
-    assert signed.bookmarks == (Finding(151, kind="blood", pointer=Pointer("circle", (64, 80), (84, 80))),)
+    assert signed.bookmarks == (
+        CapsuleFinding(151, kind="blood", pointer=Pointer("circle", (64, 80), (84, 80))),
+    )
     workspace.save(window.document.snapshot("capsule"), tmp_path / "w.medseg")
     values = medseg("run", tmp_path / "w.medseg", "--out", tmp_path / "out", "--report")
     assert values["signatures"][0]["name"] == "Reader" and values["findings"][0]["percent_of_transit"] == 35.5

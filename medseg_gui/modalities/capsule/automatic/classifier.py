@@ -18,7 +18,7 @@ STORE = Store("capsule classifier", "small_bowel_weights", 1, 1)
 _WIDTH = 384
 
 
-class Classifier(Struct, frozen=True):
+class BowelClassifier(Struct, frozen=True):
     small_bowel_weights: tuple[float, ...]
     bias: float
 
@@ -36,24 +36,24 @@ def describe(picture: Array, progress: Progress) -> Array:
     return np.asarray(tokens / np.linalg.norm(tokens))
 
 
-def fit(studies: Sequence[tuple[Array, Array]]) -> Classifier:
+def fit(studies: Sequence[tuple[Array, Array]]) -> BowelClassifier:
     """From each study's descriptions, and whether each is of small bowel."""
     from sklearn.linear_model import LogisticRegression
 
     descriptions, is_bowel = (np.concatenate(part) for part in zip(*studies, strict=True))
     model = LogisticRegression(C=tuning.PENALTY, class_weight="balanced", max_iter=1000)
     model.fit(descriptions, is_bowel)
-    return Classifier(tuple(model.coef_[0].astype(float).round(4).tolist()), float(model.intercept_[0]))
+    return BowelClassifier(tuple(model.coef_[0].astype(float).round(4).tolist()), float(model.intercept_[0]))
 
 
-def read_classifier(path: Path) -> Classifier:
+def read_classifier(path: Path) -> BowelClassifier:
     with STORE.reading(path) as stored:
-        classifier: Classifier = convert(stored, Classifier)
+        classifier: BowelClassifier = convert(stored, BowelClassifier)
         if len(classifier.small_bowel_weights) != _WIDTH:
             raise ValueError
         return classifier
 
 
-def write_classifier(path: Path, classifier: Classifier, trained_on: str) -> None:
+def write_classifier(path: Path, classifier: BowelClassifier, trained_on: str) -> None:
     weights = classifier.small_bowel_weights
     STORE.write(path, {"trained_on": trained_on, "bias": classifier.bias, "small_bowel_weights": weights})

@@ -7,7 +7,7 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.capsule.automatic import tuning
-from medseg_gui.modalities.capsule.automatic.classifier import Classifier
+from medseg_gui.modalities.capsule.automatic.classifier import BowelClassifier
 from medseg_gui.modalities.capsule.automatic.signs import first_entry
 from medseg_gui.modalities.capsule.landmarks.cuts import Bounds, Cuts, best_cut, nearest_of, sharpest_change
 from medseg_gui.modalities.capsule.landmarks.organs import CAECAL, DUODENAL, GASTRIC
@@ -38,7 +38,7 @@ class Survey:
 
 
 def survey(
-    usable: Array, colour: Cuts, classifier: Classifier, describe: Callable[[Sequence[int], int], Array]
+    usable: Array, colour: Cuts, classifier: BowelClassifier, describe: Callable[[Sequence[int], int], Array]
 ) -> Survey:
     """Evenly spaced frames, then ever denser ones around each boundary. `describe` is also told the round."""
     count, pool = len(usable), np.flatnonzero(usable)

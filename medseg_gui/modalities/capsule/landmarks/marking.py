@@ -1,7 +1,7 @@
 """The reader's marks, with one added. Of two that clash, the newer stays."""
 
 from medseg_gui.modalities.capsule.landmarks.organs import LANDMARKS, ORGANS
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.settings import Annotations, Confirmation, Label
 
 
@@ -21,6 +21,6 @@ def labelling(annotations: Annotations, frame: int, organ: int) -> tuple[Label, 
     return (*others, Label(frame, ORGANS[organ]))
 
 
-def with_finding(annotations: Annotations, finding: Finding) -> tuple[Finding, ...]:
+def with_finding(annotations: Annotations, finding: CapsuleFinding) -> tuple[CapsuleFinding, ...]:
     others = [each for each in annotations.bookmarks if each.frame != finding.frame]
     return tuple(sorted([*others, finding], key=lambda each: each.frame))

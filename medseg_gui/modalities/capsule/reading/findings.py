@@ -38,7 +38,7 @@ class Pointer:
 
 
 @dataclass(frozen=True)
-class Finding:
+class CapsuleFinding:
     frame: int
     """The frame that shows it."""
     note: str = ""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from medseg_gui.modalities.capsule.landmarks.organs import Landmark
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.reading.lewis import Answers
 
 Grade = Literal["", "excellent", "good", "fair", "poor"]
@@ -28,7 +28,7 @@ class Notes:
 class FrozenReading(Struct, frozen=True):
     landmarks: tuple[Landmark, ...]
     entries: tuple[int, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[CapsuleFinding, ...]
     notes: Notes
     lewis_score: int | None
     times: tuple[tuple[int, float], ...]

@@ -18,7 +18,7 @@ from medseg_gui.core.signing import standing
 from medseg_gui.modalities.capsule.landmarks.organs import CAECAL, DUODENAL, GASTRIC, ORGAN_TITLES
 from medseg_gui.modalities.capsule.measures.cleanliness import proposed_grades
 from medseg_gui.modalities.capsule.readers.footage import Footage
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.reading.lewis import lewis_text
 from medseg_gui.modalities.capsule.report import figures, wording
 from medseg_gui.modalities.capsule.result import Result
@@ -32,7 +32,7 @@ def blocks(footage: Footage, result: Result, burned_in_text: bool) -> Iterator[B
         picture = Picture(footage.picture_or_black(frame, text=burned_in_text), smooth=True)
         return picture_figure(title, picture, *lines, caption=caption, columns=columns, axes=False)
 
-    def shown(number: int, finding: Finding) -> Figure:
+    def shown(number: int, finding: CapsuleFinding) -> Figure:
         title = f"{number}. {finding.kind.capitalize() or 'Unclassified'}"
         return still(title, finding.frame, "", *figures.pointer_lines(finding))
 
@@ -109,7 +109,7 @@ def _examination(result: Result) -> list[Metric]:
     ]
 
 
-def _findings_table(result: Result, findings: list[Finding]) -> Table:
+def _findings_table(result: Result, findings: list[CapsuleFinding]) -> Table:
     rows = [
         (
             f"{number}. {each.title}",

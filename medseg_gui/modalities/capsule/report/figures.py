@@ -6,14 +6,14 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import AUTOMATIC, USER, Axis, Band, Boxes, Figure, Layer, Line, Picture, Points
 from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES
 from medseg_gui.modalities.capsule.published.pipeline import Topics
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.result import Result
 
 ORGAN_COLOURS = ("#7f8c99", "#cc79a7", "#009e73", "#7b68c8")
 RED_MARK = "#d62728"
 
 
-def pointer_lines(finding: Finding | None) -> list[Line]:
+def pointer_lines(finding: CapsuleFinding | None) -> list[Line]:
     """Edged in black, as orange alone is lost on mucosa."""
     if finding is None or finding.pointer is None:
         return []

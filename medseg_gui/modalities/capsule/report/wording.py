@@ -1,7 +1,7 @@
 """Places and times in words. People count frames from 1."""
 
 from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES, Landmark
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.result import Result
 
 ABSENCES = {
@@ -44,7 +44,7 @@ def position_text(result: Result, frame: int) -> str:
     return ORGAN_TITLES[organ] if percent is None else f"{ORGAN_TITLES[organ]}, {percent:.0f} % of transit"
 
 
-def extent_text(result: Result | None, finding: Finding) -> str:
+def extent_text(result: Result | None, finding: CapsuleFinding) -> str:
     frames, text = finding.frames, frame_text(result, finding.frame)
     return text if len(frames) == 1 else f"{text} (frames {frames[0] + 1:,} to {frames[-1] + 1:,})"
 

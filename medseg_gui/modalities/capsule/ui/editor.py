@@ -5,13 +5,13 @@ from dataclasses import replace
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.capsule.landmarks import marking
 from medseg_gui.modalities.capsule.readers.footage import Footage
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.result import Result
 from medseg_gui.modalities.capsule.settings import Annotations
 from medseg_gui.modalities.capsule.ui import CapsuleHost
 
 
-class Editor:
+class ReadingEditor:
     def __init__(self, host: CapsuleHost) -> None:
         self.host = host
         self.footage: Footage | None = None
@@ -41,9 +41,9 @@ class Editor:
         else:
             self.host.annotate(text, annotations, gesture)
 
-    def finding_at(self, frame: int) -> Finding | None:
+    def finding_at(self, frame: int) -> CapsuleFinding | None:
         return next((each for each in self.annotations.bookmarks if each.frame == frame), None)
 
-    def keep(self, finding: Finding, gesture: object = None) -> None:
+    def keep(self, finding: CapsuleFinding, gesture: object = None) -> None:
         findings = marking.with_finding(self.annotations, finding)
         self.annotate("Finding", replace(self.annotations, bookmarks=findings), gesture)

@@ -7,11 +7,11 @@ from typing import Any, get_args
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from medseg_gui.modalities.capsule.reading.findings import Finding, Kind, Pointer, Saurin, Size
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding, Kind, Pointer, Saurin, Size
 from medseg_gui.modalities.capsule.report.clip import write_clip
 from medseg_gui.modalities.capsule.report.wording import extent_text, position_text
 from medseg_gui.modalities.capsule.ui.choice_box import ChoiceBox
-from medseg_gui.modalities.capsule.ui.editor import Editor
+from medseg_gui.modalities.capsule.ui.editor import ReadingEditor
 from medseg_gui.widgets.commands import Keys, Selection, TakesKeys
 from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, scrolling
 
@@ -23,7 +23,7 @@ class FindingForm(TakesKeys, QWidget):
     finished = Signal()
     closed = Signal()
 
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: ReadingEditor) -> None:
         super().__init__()
         self._editor, self._typing = editor, object()
         self._frame: int | None = None
@@ -64,7 +64,7 @@ class FindingForm(TakesKeys, QWidget):
         self.setFixedWidth(_WIDTH)
 
     @property
-    def finding(self) -> Finding | None:
+    def finding(self) -> CapsuleFinding | None:
         return None if self._frame is None else self._editor.finding_at(self._frame)
 
     def select(self, frame: int | None) -> None:

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from medseg_gui.core.figure import USER
 from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES, ORGANS
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.settings import Annotations, Confirmation, Label
-from medseg_gui.modalities.capsule.ui.editor import Editor
+from medseg_gui.modalities.capsule.ui.editor import ReadingEditor
 from medseg_gui.widgets.commands import (
     Keys,
     Selection,
@@ -18,13 +18,13 @@ from medseg_gui.widgets.commands import (
 )
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, icon, label, row, tooltip
 
-Mark = Finding | Confirmation | Label
+Mark = CapsuleFinding | Confirmation | Label
 
 
 class MarkList(TakesKeys, QWidget):
     frame_chosen = Signal(int)
 
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: ReadingEditor) -> None:
         super().__init__()
         self._editor, self._annotations = editor, Annotations()
         self._marks: list[Mark] = []
@@ -70,7 +70,7 @@ class MarkList(TakesKeys, QWidget):
 def _describe(mark: Mark) -> tuple[str, str]:
     place = "Not reached:" if mark.frame is None else f"{mark.frame + 1:,} "
     match mark:
-        case Finding():
+        case CapsuleFinding():
             return "bookmark", f"{place} {mark.title if mark.kind else mark.note or 'Finding'}"
         case Confirmation():
             return "flag", f"{place} First {mark.landmark}"

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from medseg_gui.modalities.capsule.landmarks.narrowing import narrowed, tiles_for, tiles_of
 from medseg_gui.modalities.capsule.landmarks.organs import ORGAN_TITLES
-from medseg_gui.modalities.capsule.ui.editor import Editor
+from medseg_gui.modalities.capsule.ui.editor import ReadingEditor
 from medseg_gui.modalities.capsule.ui.frame_grid import FrameGrid
 from medseg_gui.modalities.capsule.ui.pictures import read_thumbnails
 from medseg_gui.widgets.parts import button, column, label, row, scrolling
@@ -22,7 +22,7 @@ _GALLERY_CELL = 130
 class _ScatteredFrames(FrameGrid):
     """Its frames are read in the background, as each needs a seek."""
 
-    def __init__(self, editor: Editor, name: str) -> None:
+    def __init__(self, editor: ReadingEditor, name: str) -> None:
         super().__init__(name)
         self._editor, self._request = editor, object()
 
@@ -40,8 +40,8 @@ class _ScatteredFrames(FrameGrid):
             )
 
 
-class Gallery(QWidget):
-    def __init__(self, editor: Editor) -> None:
+class GalleryPage(QWidget):
+    def __init__(self, editor: ReadingEditor) -> None:
         super().__init__()
         self._editor = editor
         self.grid = _ScatteredFrames(editor, "Gallery")
@@ -70,7 +70,7 @@ class LandmarkFinder(QWidget):
     """The landmark and its frame."""
     closed = Signal()
 
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: ReadingEditor) -> None:
         super().__init__()
         self._landmark = 0
         self._stretches: list[range] = []

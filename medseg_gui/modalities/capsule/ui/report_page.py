@@ -16,7 +16,7 @@ from medseg_gui.modalities.capsule.reading import lewis, sign_off
 from medseg_gui.modalities.capsule.reading.notes import TERTILES, Grade
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
 from medseg_gui.modalities.capsule.ui.choice_box import ChoiceBox
-from medseg_gui.modalities.capsule.ui.editor import Editor
+from medseg_gui.modalities.capsule.ui.editor import ReadingEditor
 from medseg_gui.widgets.forms.signature_form import SignatureForm
 from medseg_gui.widgets.parts import STRETCH, button, column, holder, label, row, scrolling
 
@@ -24,7 +24,7 @@ _TEXT_LINES = {"indication": 2, "preparation": 2, "conclusion": 4, "recommendati
 
 
 class ReportPage(QWidget):
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: ReadingEditor) -> None:
         super().__init__()
         self._editor, self._typing = editor, {name: object() for name in _TEXT_LINES}
         self._proposed: list[Grade] = ["", "", ""]

@@ -13,19 +13,19 @@ from medseg_gui.core.report import Notice
 from medseg_gui.modalities.capsule.landmarks import marking
 from medseg_gui.modalities.capsule.landmarks.organs import LANDMARKS, ORGAN_TITLES
 from medseg_gui.modalities.capsule.readers.footage import Footage
-from medseg_gui.modalities.capsule.reading.findings import Finding
+from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.report.figures import RED_MARK, pointer_lines, topics_figure
 from medseg_gui.modalities.capsule.report.wording import frame_text, position_text
 from medseg_gui.modalities.capsule.result import Result
 from medseg_gui.modalities.capsule.settings import Annotations, Settings
 from medseg_gui.modalities.capsule.ui import CapsuleHost
 from medseg_gui.modalities.capsule.ui.candidates import CandidatePanel
-from medseg_gui.modalities.capsule.ui.editor import Editor
+from medseg_gui.modalities.capsule.ui.editor import ReadingEditor
 from medseg_gui.modalities.capsule.ui.finding_form import FindingForm
 from medseg_gui.modalities.capsule.ui.mark_list import MarkList
-from medseg_gui.modalities.capsule.ui.mosaics import Gallery, LandmarkFinder
+from medseg_gui.modalities.capsule.ui.mosaics import GalleryPage, LandmarkFinder
 from medseg_gui.modalities.capsule.ui.network_panel import NetworkPanel
-from medseg_gui.modalities.capsule.ui.player import Player
+from medseg_gui.modalities.capsule.ui.player import FramePlayer
 from medseg_gui.modalities.capsule.ui.report_page import ReportPage
 from medseg_gui.modalities.capsule.ui.study_bar import StudyBar
 from medseg_gui.widgets.commands import Capsule, Keys, Selection
@@ -42,13 +42,17 @@ _READ, _GALLERY, _REPORT, _FINDER = range(4)
 class View(ModalityView[Footage, Settings, Annotations, Result]):
     def __init__(self, host: CapsuleHost) -> None:
         super().__init__(host)
-        self._editor = editor = Editor(host)
+        self._editor = editor = ReadingEditor(host)
         self._unconfirmed = True
         self._seen: dict[tuple[Path, int], Array] = {}
-        self.player, self.timeline, self.bar = Player(), Timeline(_SPEEDS, 15), StudyBar()
+        self.player, self.timeline, self.bar = FramePlayer(), Timeline(_SPEEDS, 15), StudyBar()
         self.timeline.skips = False
         self.candidates, self.marks, self.form = CandidatePanel(host), MarkList(editor), FindingForm(editor)
-        self.gallery, self.finder, self.report = Gallery(editor), LandmarkFinder(editor), ReportPage(editor)
+        self.gallery, self.finder, self.report = (
+            GalleryPage(editor),
+            LandmarkFinder(editor),
+            ReportPage(editor),
+        )
         self.network = NetworkPanel(host)
         self.side, self.controls = self.marks, self.network
         self.topics = FigureView(zoomable=False)
@@ -243,7 +247,7 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
 
     def _add_finding(self) -> None:
         frame = self.timeline.frame
-        self._editor.keep(self._editor.finding_at(frame) or Finding(frame))
+        self._editor.keep(self._editor.finding_at(frame) or CapsuleFinding(frame))
         self._single_out(frame)
         if self.form.isVisible():
             self.form.note.setFocus()
