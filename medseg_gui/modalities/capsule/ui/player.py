@@ -21,7 +21,7 @@ _STRIP_HEIGHT = 58
 _NOTCH = 120  # Of a mouse wheel, in Qt's units.
 
 
-class FramePlayer(QWidget):
+class ReadingPanes(QWidget):
     frame_chosen = Signal(int)
     frame_singled_out = Signal(int)
     wheeled = Signal(int)

@@ -25,7 +25,7 @@ from medseg_gui.modalities.capsule.ui.finding_form import FindingForm
 from medseg_gui.modalities.capsule.ui.mark_list import MarkList
 from medseg_gui.modalities.capsule.ui.mosaics import GalleryPage, LandmarkFinder
 from medseg_gui.modalities.capsule.ui.network_panel import NetworkPanel
-from medseg_gui.modalities.capsule.ui.player import FramePlayer
+from medseg_gui.modalities.capsule.ui.player import ReadingPanes
 from medseg_gui.modalities.capsule.ui.report_page import ReportPage
 from medseg_gui.modalities.capsule.ui.study_bar import StudyBar
 from medseg_gui.widgets.commands import Capsule, Keys, Selection
@@ -45,7 +45,7 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
         self._editor = editor = ReadingEditor(host)
         self._unconfirmed = True
         self._seen: dict[tuple[Path, int], Array] = {}
-        self.player, self.timeline, self.bar = FramePlayer(), Timeline(_SPEEDS, 15), StudyBar()
+        self.player, self.timeline, self.bar = ReadingPanes(), Timeline(_SPEEDS, 15), StudyBar()
         self.timeline.skips = False
         self.candidates, self.marks, self.form = CandidatePanel(host), MarkList(editor), FindingForm(editor)
         self.gallery, self.finder, self.report = (
