@@ -16,6 +16,7 @@ from medseg_gui.modalities.capsule.landmarks.cuts import bounds_from
 from medseg_gui.modalities.capsule.landmarks.organs import LANDMARKS
 from medseg_gui.modalities.capsule.settings import Annotations, Confirmation
 from medseg_gui.modalities.capsule.training import train
+from tests import driving
 
 RUNS = [(0, 40), (1, 4983), (2, 35_011), (3, 19_966)]
 FEATURES = studies.drawn(RUNS, 1)[1]
@@ -86,3 +87,17 @@ def test_a_clinic_trains_on_its_confirmed_studies(networks, tmp_path):
     report = train(Runner(MODALITY, MODALITY.empty_study().adding(sources)), target, Progress())
     assert np.median([abs(each["error_left_out"]) for each in report.values["studies"]]) == 0
     assert capsule.analyse(short_study(9, tmp_path), classifier=target).values["landmarks"]["duodenal"] == 8
+
+
+def test_training_in_the_window(networks, window, tmp_path, monkeypatch):
+    window.show_tab("capsule")
+    driving.drop(window, *(short_study(seed, tmp_path) for seed in range(3)))
+    host, marks = window.tab.host, Annotations(tuple(map(Confirmation, LANDMARKS, (0, 8, 22))))
+    for index in range(3):
+        host.edit("Confirm", host.study.with_annotations(marks, index))
+    monkeypatch.setattr("medseg_gui.widgets.forms.dialogs.file_to_save", lambda *_: tmp_path / "own.json")
+    driving.press(window, "Train on these studies…")
+    driving.wait_until(lambda: "each study left out" in str(driving.notices(window)))
+    driving.press(window, "Use it")
+    driving.settle(window)
+    assert "your own classifier" in window.tab.analyser.result.method

@@ -50,11 +50,12 @@ def measure(thumbnails: Array, mask: Array, before: Array | None = None) -> Arra
     detail = cv2.absdiff(green, cv2.blur(green, (3, 3))) * inside
     found = np.zeros(count, FEATURES)
     has_light = lit_pixels > tuning.LEAST_LIT * mask.sum()
-    contrast = np.sqrt(np.maximum(over_field(green * green) - over_field(green) ** 2, _LEAST_VARIANCE))
-    speckle = over_lit(cv2.absdiff(redness, cv2.blur(redness, (3, 3))))
     found["red"], found["yellow"] = over_lit(redness), over_lit(green - blue)
-    grey = np.hypot(found["red"], found["yellow"]) < tuning.NOISE_COLOUR
-    grainy = grey & (over_field(detail) > tuning.NOISE_GRAIN * contrast)
+    grainy = np.hypot(found["red"], found["yellow"]) < tuning.NOISE_COLOUR
+    if grainy.any():  # Only grey frames need this, and few are.
+        variance = np.maximum(over_field(green * green) - over_field(green) ** 2, _LEAST_VARIANCE)
+        grainy &= over_field(detail) > tuning.NOISE_GRAIN * np.sqrt(variance)
+    speckle = over_lit(cv2.absdiff(redness, cv2.blur(redness, (3, 3))))
     found["noise"] = has_light & (grainy | (speckle > tuning.NOISE_SPECKLE))
     found["usable"] = has_light & ~found["noise"]
     found["colour"] = np.stack([over_field(plane) for plane in planes[::-1]], 1)
