@@ -50,7 +50,7 @@ def summarise(result: Result) -> Summary:
     automatic = {"threshold": result.threshold}
     if cells := result.cells:
         metrics += _cell_metrics(cells, unit)
-        automatic |= {"cell_size": cells.diameter} if cells.diameter else {}
+        automatic |= {"cell_size": round(cells.diameter, 1)} if cells.diameter else {}
         automatic |= {} if cells.marker is None else {"positive_above": cells.limit}
     if len(result.objects) == 1:
         metrics += object_metrics(result, result.objects[0])
