@@ -114,7 +114,8 @@ class Timeline(QWidget):
 
     def _advance(self) -> None:
         """By the clock, so that a slow repaint skips frames and does not slow the movie."""
-        self._owed += self._clock.restart() / 1000 * self.speed.currentData()
+        self._owed += self._clock.nsecsElapsed() / 1e9 * self.speed.currentData()
+        self._clock.restart()  # It returns whole milliseconds, which would lose time on every tick.
         frames = int(self._owed / self.stride) * self.stride
         self._owed -= frames
         if not self.skips:

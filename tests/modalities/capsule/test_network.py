@@ -98,6 +98,7 @@ def test_training_in_the_window(networks, window, tmp_path, monkeypatch):
     monkeypatch.setattr("medseg_gui.widgets.forms.dialogs.file_to_save", lambda *_: tmp_path / "own.json")
     driving.press(window, "Train on these studies…")
     driving.wait_until(lambda: "each study left out" in str(driving.notices(window)))
+    driving.settle(window)
     driving.press(window, "Use it")
     driving.settle(window)
     assert "your own classifier" in window.tab.analyser.result.method
