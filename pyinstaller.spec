@@ -81,7 +81,7 @@ WEIGHTS = [(str(install(network, Progress())), "medseg_gui/resources/networks") 
 analysis = Analysis(
     [str(ROOT / "medseg_gui" / "__main__.py")],
     pathex=[str(ROOT)],
-    hiddenimports=collect_submodules("medseg_gui"),
+    hiddenimports=collect_submodules("medseg_gui") + collect_submodules("imagecodecs"),
     datas=[(str(ROOT / name), f"medseg_gui/{name}") for name in ("resources", "docs")] + WEIGHTS,
     excludes=UNUSED_MODULES,
 )

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 
@@ -94,3 +95,11 @@ def test_an_input_is_never_overwritten(movie, tmp_path, medseg, refusal):
 @pytest.mark.parametrize("value", ["1.5", "nan"])
 def test_a_setting_out_of_range_is_refused(value, movie, refusal):
     assert "--discount" in refusal("cardiac", movie, "--discount", value)
+
+
+def test_an_option_that_lists_places_may_be_repeated(medseg, tmp_path):
+    picture = np.full((60, 90), 30, np.uint8)
+    picture[20:40, 10:30] = picture[20:40, 60:80] = 220
+    cv2.imwrite(tmp_path / "two.png", picture)
+    repeated = medseg("image", tmp_path / "two.png", "--point", "20,30", "--point", "70,30")
+    assert repeated == medseg("image", tmp_path / "two.png", "--point", "20,30;70,30")

@@ -75,6 +75,14 @@ def _whole_path(text: str) -> Path:
     return Path(os.path.abspath(text)).resolve()  # noqa: PTH100
 
 
+class _Joining(argparse.Action):
+    def __call__(
+        self, parser: object, given: argparse.Namespace, value: object, option: object = None
+    ) -> None:
+        earlier = getattr(given, self.dest, None)
+        setattr(given, self.dest, f"{earlier};{value}" if earlier else value)
+
+
 def _option_details(setting: Setting) -> dict[str, Any]:
     if setting.kind is bool:
         return {"action": argparse.BooleanOptionalAction}
@@ -83,7 +91,7 @@ def _option_details(setting: Setting) -> dict[str, Any]:
     if setting.kind is Path:
         return {"type": _whole_path, "metavar": "FILE"}
     if setting.kind is str:
-        return {"metavar": "TEXT"}
+        return {"metavar": "TEXT", "action": _Joining if setting.repeats else "store"}
     return {"type": partial(read_typed, setting=setting), "metavar": "N"}
 
 

@@ -37,6 +37,7 @@ class SettingDetails(TypedDict, total=False):
     own: bool
     remembered: bool
     private: bool
+    repeats: bool
     applies: Callable[[Any], bool]
 
 
@@ -64,6 +65,8 @@ class Setting:
     """A fact about one file, such as its frame rate: never carried over to the next."""
     remembered: bool = False
     """The laboratory's own, such as a limit: the window starts each new workspace with its last value."""
+    repeats: bool = False
+    """Text that lists things with ";" between them. Its option may be given once for each."""
     private: bool = False
     """Text from inside the file, which may name a patient: it is exported only with identifiers."""
     applies: Callable[[Any], bool] | None = None

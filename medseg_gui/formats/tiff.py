@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 import tifffile
 
@@ -40,8 +39,6 @@ def open_pages(
             raise UserError(f"page {number} differs in size from page 1. All must be one size.", path)
     if first.bitspersample >= 8 and all(page.is_final and page.dtype == first.dtype for page in pages):
         return StoredFrames.at(path, np.array([page.dataoffsets[0] for page in pages]), first.shape, stored)
-    if first.compression not in tifffile.TIFF.DECOMPRESSORS or first.compression == tifffile.COMPRESSION.LZW:
-        return _read_with_opencv(path, count).reshape(count, *first.shape)
     decoded = np.empty((count, *first.shape), series.dtype)
     for index, page in enumerate(progress.part(0.2, 1).each(pages, "Reading pages")):
         decoded[index] = page.asarray()
@@ -55,11 +52,3 @@ def _check_complete(tiff: tifffile.TiffFile, count: int) -> None:
     promised = (tiff.imagej_metadata or {}).get("images", count)
     if link_onwards != bytes(tiff.tiff.offsetsize) or promised > count:
         raise EOFError
-
-
-def _read_with_opencv(path: Path, count: int) -> Array:
-    """LZW and JPEG pages, which tifffile leaves to a large optional package."""
-    _, pages = cv2.imdecodemulti(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    if len(pages) != count:
-        raise EOFError
-    return np.stack([page[..., [2, 1, 0, 3][: page.shape[2]]] if page.ndim == 3 else page for page in pages])

@@ -36,7 +36,7 @@ def test_window_and_command_line_give_the_same_numbers(modality, examples, windo
     window.tab.analyser.open(lambda: [source])
     driving.settle(window)
     assert window.tab.workbench.answer.summary.metrics
-    assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 740
+    assert window.minimumSizeHint().width() <= 1024 and window.minimumSizeHint().height() <= 600
     for name in ("dark", "light"):
         theme.apply(name)
         assert not window.grab().isNull()

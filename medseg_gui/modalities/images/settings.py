@@ -19,7 +19,9 @@ def _counting(settings: "Settings") -> bool:
 
 def _places(label: str, help: str, name: str) -> str:
     """For commands and scripts: the window shows it only once it is set."""
-    return setting("", label, help, own=True, applies=lambda settings: bool(getattr(settings, name)))
+    return setting(
+        "", label, help, own=True, repeats=True, applies=lambda settings: bool(getattr(settings, name))
+    )
 
 
 def _typed(label: str, help: str, limits: tuple[float, float], group: str, unset: str) -> float | None:

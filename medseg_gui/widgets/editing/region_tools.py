@@ -125,6 +125,12 @@ class RegionTools(QObject, Generic[DrawingsT]):
                 self.list.addItem(item)
             self.list.setCurrentRow(self._editor.selected)
 
+    def show_titles(self, shown: bool) -> None:
+        """Without them the tools fit a narrow window."""
+        styles = Qt.ToolButtonStyle
+        for each in self.buttons.values():
+            each.setToolButtonStyle(styles.ToolButtonTextBesideIcon if shown else styles.ToolButtonIconOnly)
+
     def keys(self) -> Keys:
         return self._editor.keys()
 

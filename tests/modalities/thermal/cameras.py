@@ -3,7 +3,7 @@
 import struct
 
 import cv2
-import jpeg_ls
+import imagecodecs
 import numpy as np
 
 R1, B, F, OFFSET, R2 = 15000.0, 1400.0, 1.0, -6000, 0.012
@@ -18,7 +18,7 @@ def fff(celsius, order="<", png=None, stored_emissivity=0.98, seconds=0, photo=b
     counts = (0.98 * radiance(celsius) + 0.02 * radiance(22)).round().astype(np.uint16)
     pixels = counts.astype(f"{order}u2").tobytes()
     if png == "jpeg-ls":
-        pixels = bytes(jpeg_ls.encode_array(counts))
+        pixels = bytes(imagecodecs.jpegls_encode(counts))
     elif png:
         pixels = cv2.imencode(".png", counts.byteswap() if png == "swapped" else counts)[1].tobytes()
     raw = struct.pack(f"{order}3H26x", 2, *counts.shape[::-1]) + pixels

@@ -50,9 +50,13 @@ _LABELS = (
 )
 _SCALE_HINT = "Drag along something whose length you know."
 _EXPLAINING_MS = 1500
+_ICONS_WIDTH, _ROOMY = 200, 660  # Pixels: the tools without their titles, and a page with room for them.
 
 
 class Player(QWidget):
+    def resizeEvent(self, event: object) -> None:
+        self.regions.show_titles(self.width() >= _ROOMY)
+
     def __init__(self, host: CardiacHost) -> None:
         super().__init__()
         self._host = host
@@ -98,6 +102,7 @@ class Player(QWidget):
         layout.addLayout(column(below, self.traces, self.timeline, spacing=2))
         self.setLayout(layout)
         self.steadied.hide()
+        self.regions.toolbar.setMinimumWidth(_ICONS_WIDTH)
         self.shown.activated.connect(self._choose)
         self.timeline.moved.connect(self.draw)
         self.traces.frame_chosen.connect(self.timeline.go_to)

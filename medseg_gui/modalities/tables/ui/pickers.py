@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from medseg_gui.modalities.tables.ui.column_list import COLUMN_TYPE
 from medseg_gui.widgets.forms.setting_controls import ComboBox
-from medseg_gui.widgets.parts import label, row
+from medseg_gui.widgets.parts import column, label
 
 
 def dragged_column(content: QMimeData) -> str | None:
@@ -25,9 +25,8 @@ class Picker(QWidget):
         self.box = ComboBox()
         self.box.setAccessibleName(title)
         self.box.activated.connect(lambda: self.chosen.emit(self.box.currentData()))
-        layout = row(label(title, "muted"), spacing=4)
-        layout.addWidget(self.box, 1)
-        self.setLayout(layout)
+        self.box.setMinimumWidth(80)
+        self.setLayout(column(label(title, "muted"), self.box, spacing=1))
         self.setAcceptDrops(True)
 
     def offer(self, names: Sequence[str], current: str | None) -> None:

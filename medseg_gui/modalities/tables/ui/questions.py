@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -201,7 +201,7 @@ class SurvivalPage(_Adjusting):
         self.pick("event", "Event", _groups)
         self.pick("event_value", "is", None, "Automatic")
         self.pick("by", "By", _any)
-        self.top.addWidget(self.adjust)
+        self.top.addWidget(self.adjust, 0, Qt.AlignmentFlag.AlignBottom)
         self.figure, self.table = FigureView(), TableView()
         self.body.addLayout(column(self.figure, self.table, self.adjustment))
 

@@ -150,9 +150,9 @@ def _counts(record: bytes) -> Array:
     if max(width, height) > LONGEST_SIDE:
         raise ValueError
     if pixels.startswith(b"\xff\xd8\xff") and len(pixels) != 2 * width * height:
-        import jpeg_ls  # Only CSQ files need it.
+        import imagecodecs  # Only CSQ files need it.
 
-        return np.frombuffer(jpeg_ls.decode_buffer(pixels)[0], "<u2").reshape(height, width)
+        return np.asarray(imagecodecs.jpegls_decode(pixels), np.uint16).reshape(height, width)
     if not pixels.startswith(b"\x89PNG"):
         return np.frombuffer(pixels, f"{order}u2", width * height).reshape(height, width)
     if struct.unpack_from(">II", pixels, 16) != (width, height):
