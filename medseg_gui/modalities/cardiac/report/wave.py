@@ -1,6 +1,5 @@
 """The wave as a movie: each place's trace from 0 at rest to 1 at its peak, over the anatomy."""
 
-import errno
 from pathlib import Path
 
 import cv2
@@ -51,21 +50,15 @@ def write_video(result: Result, waves: Waves, path: Path) -> None:
     anatomy = colourise(result.anatomy, "grey", anatomy_limits(result.anatomy))[..., :3]
     zoom, frames, time = max(1, _VIDEO_SIDE // max(anatomy.shape)), result.selection.asked, result.units.time
     size = tuple(-(-side * zoom // 2) * 2 for side in anatomy.shape[1::-1])
-    writer = cv2.VideoWriter(
-        video.opencv_name(path), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), _VIDEO_FPS, size
-    )
-    try:
-        for frame in frames:
-            glow = glowing(wave_at(result, waves, frame))
-            mixed = anatomy + glow[..., 3:] / np.float32(255) * (glow[..., :3] - anatomy.astype(np.float32))
-            picture = cv2.resize(mixed[..., ::-1].astype(np.uint8), size, interpolation=cv2.INTER_NEAREST)
-            cv2.putText(picture, f"{frame * time.factor:.0f} {time.name}", (8, 20), 0, 0.5, (255,) * 3)
-            writer.write(picture)
-    finally:
-        writer.release()
-    # OpenCV says nothing when it cannot write. An MP4's index comes last, so it shows whether all is there.
-    if cv2.VideoCapture(video.opencv_name(path), cv2.CAP_FFMPEG).get(cv2.CAP_PROP_FRAME_COUNT) != len(frames):
-        raise OSError(errno.EIO, "The video could not be written")
+
+    def picture(frame: int) -> Array:
+        glow = glowing(wave_at(result, waves, frame))
+        mixed = anatomy + glow[..., 3:] / np.float32(255) * (glow[..., :3] - anatomy.astype(np.float32))
+        enlarged = cv2.resize(mixed[..., ::-1].astype(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+        cv2.putText(enlarged, f"{frame * time.factor:.0f} {time.name}", (8, 20), 0, 0.5, (255,) * 3)
+        return np.asarray(enlarged)
+
+    video.write_mp4(path, map(picture, frames), _VIDEO_FPS)
 
 
 def anatomy_limits(anatomy: Array) -> tuple[float, float]:
