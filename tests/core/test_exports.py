@@ -115,7 +115,8 @@ def test_an_export_that_meets_a_size_limit_leaves_the_earlier_one(
         *(modality.name, examples(modality)[0].path, "--out", tmp_path / "out", "--report"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
     )
-    (line,) = failed.communicate()[1].decode().splitlines()
+    # On a new machine fontconfig builds its cache, and complains of the limit itself.
+    (line,) = (each for each in failed.communicate()[1].decode().splitlines() if "write cache" not in each)
     assert failed.returncode == 1 and "File too large" in line
     assert contents(tmp_path / "out") == before and not list((tmp_path / "out").glob(".*/"))
 
