@@ -60,8 +60,7 @@ def _drop(opened, path):
 
 def _cancel(opened, path):
     driving.drop(opened, path, wait=False)
-    later = time.perf_counter() + 0.7
-    driving.wait_until(lambda: time.perf_counter() > later)
+    driving.wait_until(opened.statusBar().cancel.isVisible)
     start = time.perf_counter()
     driving.press(opened, "Cancel")
     driving.wait_until(lambda: not opened.jobs.busy)

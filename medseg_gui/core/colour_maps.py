@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
@@ -23,6 +22,8 @@ def lookup_table(name: str) -> Array:
         stops = np.array(_RAMPS[name])
         places = np.linspace(0, 255, len(stops))
         return np.stack([np.interp(np.arange(256), places, part) for part in stops.T], 1).astype(np.uint8)
+    import cv2  # A report of a table needs it for nothing else.
+
     colours = cv2.applyColorMap(np.arange(256, dtype=np.uint8), getattr(cv2, f"COLORMAP_{name.upper()}"))
     return np.asarray(cv2.cvtColor(colours.reshape(256, 1, 3), cv2.COLOR_BGR2RGBA)).reshape(256, 4)
 

@@ -1,5 +1,7 @@
 """What the program sets for its whole process. A script's process is its own, and is left alone."""
 
+import atexit
+import gc
 import logging
 import os
 import warnings
@@ -20,6 +22,10 @@ def configure_process() -> None:
     """Call this before NumPy, OpenCV or Qt is imported."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    # Libraries live until the end. Searching them for garbage, as they load and again at exit, would take a
+    # tenth of a short command.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="pydicom")  # Its warnings quote header values.
     warnings.filterwarnings("ignore", message=".*decompression bomb")  # We have our own limit.

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QMenuBar
 from medseg_gui.shell.preferences import Preferences
 from medseg_gui.widgets import theme
 from medseg_gui.widgets.commands import Command, Menu
+from medseg_gui.widgets.theme_colours import THEMES
 
 Action = Callable[[], object]
 Entries = Sequence[tuple[str, Action]]
@@ -78,7 +79,7 @@ def _add_themes(menu: QMenu, preferences: Preferences) -> None:
         theme.apply(name)
 
     group = QActionGroup(menu)
-    for name in theme.THEMES:
+    for name in THEMES:
         action = _add(menu, f"&{name.title()} theme", partial(choose, name))
         action.setCheckable(True)
         action.setChecked(name == preferences.theme)

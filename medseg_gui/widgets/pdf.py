@@ -33,7 +33,7 @@ from medseg_gui.core.report import (
 )
 from medseg_gui.widgets.plots.figure_painter import font, paint_figure
 from medseg_gui.widgets.plots.layer_painter import pen
-from medseg_gui.widgets.theme import LIGHT
+from medseg_gui.widgets.theme_colours import LIGHT
 
 _MARGIN = 52.0
 _DOTS = 4  # Printer dots to a page unit. Qt places letters on whole dots, which shows at one.

@@ -1,6 +1,5 @@
-"""The light and the dark theme."""
+"""The theme in force, and putting one in force."""
 
-from dataclasses import dataclass
 from functools import cache
 from string import Template
 
@@ -9,53 +8,7 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 from medseg_gui.core.folders import shipped
-
-
-@dataclass(frozen=True)
-class Theme:
-    window: str
-    panel: str
-    field: str
-    ink: str
-    muted: str
-    line: str
-    accent: str
-    selected: str
-    warning: str
-    error: str
-
-    def colour(self, name: str, opacity: float = 1) -> QColor:
-        """A `#rrggbb` colour, or one of this theme's by name."""
-        colour = QColor(name if name.startswith("#") else getattr(self, name))
-        colour.setAlphaF(opacity)
-        return colour
-
-
-LIGHT = Theme(
-    "#f1f3f6",
-    "#ffffff",
-    "#ffffff",
-    "#1c2530",
-    "#5f6b7a",
-    "#d5dae1",
-    "#1670b8",
-    "#dcecf9",
-    "#8f5a00",
-    "#b3261e",
-)
-DARK = Theme(
-    "#14181d",
-    "#1d232a",
-    "#272e37",
-    "#e4e9ef",
-    "#98a4b3",
-    "#37414c",
-    "#2f86cf",
-    "#23415c",
-    "#f0b94f",
-    "#ff8f85",
-)
-THEMES = {"light": LIGHT, "dark": DARK}
+from medseg_gui.widgets.theme_colours import DARK, LIGHT, THEMES, Theme
 
 
 class _Themes(QObject):
@@ -72,6 +25,10 @@ def themes() -> _Themes:
 
 def current() -> Theme:
     return themes().current
+
+
+def is_dark() -> bool:
+    return current() is DARK
 
 
 def apply(name: str) -> None:

@@ -12,7 +12,7 @@ from medseg_gui.core.errors import UserError
 from medseg_gui.core.figure import Axis, Figure, Line, Picture, Rule, Text
 from medseg_gui.widgets.plots.axes import Frame, Span, spans_of, ticks_of
 from medseg_gui.widgets.plots.layer_painter import image_of, limits_of, paint_layer, pen
-from medseg_gui.widgets.theme import LIGHT, Theme
+from medseg_gui.widgets.theme_colours import LIGHT, Theme
 
 SCALE_WIDTH = 78
 _LINE = 15.0

@@ -9,7 +9,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import colourise, display_limits
 from medseg_gui.core.figure import Band, Boxes, Layer, Line, Picture, Points, Rule, Text
 from medseg_gui.widgets.plots.axes import Frame
-from medseg_gui.widgets.theme import Theme
+from medseg_gui.widgets.theme_colours import Theme
 
 _SHORT_RUN = 24  # Qt strokes a long, wide, jagged line far more slowly than the same line in pieces.
 

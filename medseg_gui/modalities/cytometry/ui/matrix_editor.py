@@ -122,7 +122,7 @@ class MatrixEditor(QWidget):
 
     def _draw(self) -> None:
         """The selected population on the selected cell's two channels, or on every pair."""
-        editor, matrix, on_dark = self._editor, self._matrix, theme.current() is theme.DARK
+        editor, matrix, on_dark = self._editor, self._matrix, theme.is_dark()
         down, across, whole = self.table.currentRow(), self.table.currentColumn(), self.every_pair.isChecked()
         if editor.result is None or not 0 <= down != across >= 0 or editor.tree.panel.compensation.problem:
             self.plot.show_figure(None)

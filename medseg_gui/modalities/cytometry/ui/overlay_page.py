@@ -117,7 +117,7 @@ def _populations(placed: Placed, tree: GateTree, chosen: Sequence[str], progress
 def _samples(
     placed: Placed, shown: GateTree, runner: Runner[Settings, Annotations], overlaid: bool, progress: Progress
 ) -> Compared:
-    on_dark, sources = theme.current() is theme.DARK, runner.study.sources
+    on_dark, sources = theme.is_dark(), runner.study.sources
     names = distinct_names([source.path for source in sources], whole=True)
     lines: list[Line] = []
     plots, problems = [], []

@@ -65,7 +65,7 @@ class SheetView(QWidget):
         leading: Callable[[GateTree], Sequence[Plot]] = lambda _: (),
     ) -> None:
         result, self._colour = self._editor.result, colour
-        on_dark = theme.current() is theme.DARK
+        on_dark = theme.is_dark()
         if result is None:
             self._dragged = []
             self._resize_to(0)
@@ -267,9 +267,7 @@ class SheetView(QWidget):
             elif (
                 changed & set(lineage(before, placed.plot.population)) and not view.visibleRegion().isEmpty()
             ):
-                events = figures.event_layers(
-                    placed, colouring, theme.current() is theme.DARK, self._cells_across()
-                )
+                events = figures.event_layers(placed, colouring, theme.is_dark(), self._cells_across())
             else:
                 continue
             _show_layers(view, events, tree)
