@@ -81,12 +81,26 @@ class SummaryNotices:
     """Where a composed report has the notices of its summary."""
 
 
+class InputAndSettings:
+    """Where a composed report has its record."""
+
+
 class PageBreak:
     pass
 
 
 Block = (
-    Metric | Notice | Heading | Table | Figure | Fields | Headline | Signatures | SummaryNotices | PageBreak
+    Metric
+    | Notice
+    | Heading
+    | Table
+    | Figure
+    | Fields
+    | Headline
+    | Signatures
+    | SummaryNotices
+    | InputAndSettings
+    | PageBreak
 )
 
 

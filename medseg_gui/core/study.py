@@ -1,7 +1,7 @@
 """What a tab has open. Every change returns a new study, so undo only has to keep the old one."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
@@ -46,6 +46,14 @@ class Inputs(Generic[SettingsT, AnnotationsT]):
     annotations: AnnotationsT
 
 
+class DrawsOnOthers:
+    """For annotations whose result also depends on the work on another source, such as the other foot."""
+
+    def beside(self, settings: Any, inputs_of: Callable[[Path], Inputs[Any, Any] | None]) -> Self:
+        """With that work filled in. `inputs_of` gives None for a file that the study does not have."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
 class Study(Generic[SettingsT, AnnotationsT]):
     settings: SettingsT
@@ -62,12 +70,10 @@ class Study(Generic[SettingsT, AnnotationsT]):
 
     def inputs(self, source: Source | None = None) -> Inputs[SettingsT, AnnotationsT]:
         """Of a source, or of the current one."""
-        source = source or self.sources[self.current]
-        return Inputs(
-            source.path,
-            replace(self.settings, **source.settings),
-            replace(self.annotations, **source.annotations),
-        )
+        own = self._own_inputs(source or self.sources[self.current])
+        if isinstance(own.annotations, DrawsOnOthers):
+            return replace(own, annotations=own.annotations.beside(own.settings, self._inputs_at))
+        return own
 
     def setting_files(self) -> set[Path]:
         every = [self.settings, *(self.inputs(source).settings for source in self.sources)]
@@ -138,6 +144,16 @@ class Study(Generic[SettingsT, AnnotationsT]):
 
         settings = replace(self.settings, **moved(vars(self.settings)))
         return replace(self, settings=settings, sources=followed(self.sources), closed=followed(self.closed))
+
+    def _own_inputs(self, source: Source) -> Inputs[SettingsT, AnnotationsT]:
+        return Inputs(
+            source.path,
+            replace(self.settings, **source.settings),
+            replace(self.annotations, **source.annotations),
+        )
+
+    def _inputs_at(self, path: Path) -> Inputs[SettingsT, AnnotationsT] | None:
+        return next((self._own_inputs(s) for s in (*self.sources, *self.closed) if s.path == path), None)
 
     def _with_source(self, index: int, source: Source) -> Self:
         return replace(self, sources=(*self.sources[:index], source, *self.sources[index + 1 :]))

@@ -46,6 +46,16 @@ class Document(QObject):
         else:
             self.history.push(_Edit(self, tab, text, study, gesture))
 
+    def commit(self, tab: str, study: AnyStudy) -> None:
+        """An edit that cannot be undone. Nor can any before it, since each would put an older study back."""
+        self.history.clear()
+        self.note(tab, study)
+
+    def note(self, tab: str, study: AnyStudy) -> None:
+        """A change that is saved, but is no step to undo."""
+        self.history.resetClean()
+        self.show(tab, study)
+
     def show(self, tab: str, study: AnyStudy) -> None:
         self.preferences.remember(tab, self.studies[tab].settings, study.settings)
         self.studies[tab] = study

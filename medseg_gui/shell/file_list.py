@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractItemModel, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QCheckBox,
+    QLayout,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
@@ -26,7 +27,6 @@ from medseg_gui.widgets.parts import STRETCH, IconButton, column, label, row, to
 
 _LABEL = Qt.ItemDataRole.UserRole
 _ROW_HEIGHT = 40
-_MOST_ROWS = 4
 
 
 class _Row(QStyledItemDelegate):
@@ -86,7 +86,9 @@ class FileList(TakesKeys, QWidget):
         self.own_settings = QCheckBox("Tune this file only")
         self.own_settings.setToolTip(tooltip("Settings are shared by the open files unless this is ticked."))
         heading = row(label("Files", "heading"), STRETCH, rename, close, spacing=0)
-        self.setLayout(column(heading, self.list, self.own_settings))
+        layout = column(heading, self.list, self.own_settings)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetMaximumSize)  # No taller than its files need.
+        self.setLayout(layout)
 
     def show_study(self, study: AnyStudy, labels: Mapping[Path, str]) -> None:
         shown = [(source.path, source.synthetic) for source in study.sources]
@@ -116,4 +118,5 @@ class FileList(TakesKeys, QWidget):
                 tooltip(f"{origin}. Reports carry only the label below: double-click to change it.")
             )
             self.list.addItem(item)
-        self.list.setFixedHeight(min(max(1, len(names)), _MOST_ROWS) * _ROW_HEIGHT + 4)
+        self.list.setMinimumHeight(min(len(names), 2) * _ROW_HEIGHT + 4)
+        self.list.setMaximumHeight(max(len(names), 1) * _ROW_HEIGHT + 4)

@@ -87,6 +87,25 @@ class TabHost(QObject, Generic[SettingsT, AnnotationsT, ResultT]):
         if self.study.sources:
             self.edit(text, self.study.with_annotations(annotations), gesture)
 
+    def note(self, annotations: AnnotationsT) -> None:
+        if self.study.sources:
+            self._document.note(self._modality.name, self.study.with_annotations(annotations))
+
+    def sign(self, text: str, work: Callable[[ResultT, Progress], AnnotationsT]) -> None:
+        def done(annotations: AnnotationsT) -> None:
+            if (self.revision, self.study.current) == then:
+                self._document.commit(self._modality.name, self.study.with_annotations(annotations))
+            else:
+                self.notify(
+                    Notice(f"The result changed meanwhile. Check it, and choose {text} again.", "warning")
+                )
+
+        then = self.revision, self.study.current
+        if (result := self._analyser.result) is None:
+            self.notify(Notice(f"Wait for the result, check it, and choose {text} again.", "warning"))
+        else:
+            self.run(text, partial(work, result), done)
+
     def tune_one_file(self, only: bool) -> None:
         self._one_file = only
 

@@ -44,7 +44,7 @@ class Saving(QObject):
         self._saved_as: object = None
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self.autosave)
-        document.history.indexChanged.connect(self._autosave_soon)
+        document.changed.connect(self._autosave_soon)
 
     def save(self, ask: bool = False) -> bool:
         document = self._document

@@ -47,7 +47,8 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
             part.setFocusPolicy(Qt.FocusPolicy(part.focusPolicy().value | Qt.FocusPolicy.ClickFocus.value))
         self.files, self.answer, self.form = FileList(), AnswerPanel(), SettingsForm(modality.settings)
         self._automatic: Mapping[str, float] = {}
-        left = column(self.files, margin=10)
+        left = column(margin=10, spacing=10)
+        left.addWidget(self.files, 1)
         if self.view.side:
             left.addWidget(self.view.side, 1)
         else:

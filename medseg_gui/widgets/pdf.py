@@ -21,6 +21,7 @@ from medseg_gui.core.report import (
     Fields,
     Heading,
     Headline,
+    InputAndSettings,
     Metric,
     Notice,
     PageBreak,
@@ -91,7 +92,8 @@ class _Pages:
             self._paragraph(report.title, 20, bold=True)
         else:
             self._opening(report)
-        for block in in_rows(report.blocks if report.composed else [*summary.notices, *report.blocks]):
+        blocks = report.blocks if report.composed else [*summary.notices, *report.blocks, InputAndSettings()]
+        for block in in_rows(blocks):
             match block:
                 case list():
                     self._figures(block)
@@ -112,10 +114,10 @@ class _Pages:
                 case SummaryNotices():
                     for notice in summary.notices:
                         self._notice(notice, 10)
+                case InputAndSettings():
+                    self._record([entry for entry in report.record if entry[0] != "Sample"])
                 case PageBreak():
                     self._turn()
-        if not report.composed:
-            self._record([entry for entry in report.record if entry[0] != "Sample"])
 
     def _opening(self, report: Report) -> None:
         self._paragraph(report.title, 22, bold=True)

@@ -50,6 +50,12 @@ class Host(Protocol[SettingsT, AnnotationsT, ResultT]):
     def annotate(self, text: str, annotations: AnnotationsT, gesture: object = None) -> None:
         """Change the current source's annotations. `text` names the step in the Edit menu."""
 
+    def note(self, annotations: AnnotationsT) -> None:
+        """The same for what is saved but never undone, such as how far the user has read."""
+
+    def sign(self, text: str, work: Callable[[ResultT, Progress], AnnotationsT]) -> None:
+        """Sign or amend the finished result, unless it changes meanwhile. Undo cannot take this back."""
+
     def edit(self, text: str, study: Study[SettingsT, AnnotationsT], gesture: object = None) -> None:
         """Any other change to the study."""
 

@@ -160,3 +160,5 @@ class Annotations:
     """The findings. A bare bookmark is one that has no type yet."""
     notes: Notes = field(default_factory=Notes)
     ledger: Ledger[FrozenReading] = field(default_factory=Ledger)
+    seen: tuple[tuple[int, int], ...] = field(default=(), compare=False)
+    """The stretches that have been on screen, each up to but without its end. No result depends on them."""

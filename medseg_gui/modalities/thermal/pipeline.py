@@ -24,7 +24,14 @@ from medseg_gui.modalities.thermal.result import Condensed, Result
 from medseg_gui.modalities.thermal.sequence.pipeline import curves_of, playback_of
 from medseg_gui.modalities.thermal.sequence.playback import Moment, Playback, Rewarming
 from medseg_gui.modalities.thermal.sequence.recovery import recovery_of
-from medseg_gui.modalities.thermal.settings import STAGES, Annotations, Method, Settings, Template
+from medseg_gui.modalities.thermal.settings import (
+    STAGES,
+    Annotations,
+    Method,
+    OtherSideWork,
+    Settings,
+    Template,
+)
 from medseg_gui.modalities.thermal.sides.pairing import Pair, pair_between, pair_within
 from medseg_gui.modalities.thermal.templates.fitting import fit_saved, fit_shipped, read_template
 from medseg_gui.modalities.thermal.thermogram import Camera, Temperatures, Thermogram, temperatures_of
@@ -197,7 +204,11 @@ def _fitted(body: Body, template: Template, saved: Path | None) -> tuple[Region,
 def _pair(result: Result) -> Pair | str | None:
     settings, nudge = result.settings, result.annotations.nudge
     if settings.other_side:
-        other = _other_side(settings.other_side, Camera.of(settings), settings.method, settings.threshold)
+        work = result.annotations.other_side or OtherSideWork(replace(settings, frame=None))
+        own, corrections = work.settings, corrections_in(Annotations(work.regions))
+        other = _other_side(
+            settings.other_side, Camera.of(own), own.method, own.threshold, own.frame, corrections
+        )
         return _pair_between(result.body, result.temperatures, other, nudge)
     if settings.sides == "axis" or result.annotations.axis:
         return None
@@ -205,11 +216,18 @@ def _pair(result: Result) -> Pair | str | None:
 
 
 @file_stage(keep=2)
-def _other_side(path: Path, camera: Camera, method: Method, threshold: float | None) -> Result:
+def _other_side(
+    path: Path,
+    camera: Camera,
+    method: Method,
+    threshold: float | None,
+    frame: int | None,
+    corrections: tuple[Region, ...],
+) -> Result:
     if not path.exists():
         raise UserError("the “Other side” cannot be found. Choose it again.", path)
-    settings = Settings(method=method, threshold=threshold, sides="axis", **vars(camera))
-    return analyse(load(path, Progress()), settings, Annotations(), Progress())
+    settings = Settings(method=method, threshold=threshold, frame=frame, sides="axis", **vars(camera))
+    return analyse(load(path, Progress()), settings, Annotations(corrections), Progress())
 
 
 @stage

@@ -1,11 +1,13 @@
 """What the user can set and draw."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
-from medseg_gui.core.regions import Drawings, Point
+from medseg_gui.core.regions import Drawings, Point, Region
 from medseg_gui.core.settings import TabSettings, setting
+from medseg_gui.core.study import DrawsOnOthers, Inputs
 from medseg_gui.formats.sniff import MASK_PATTERNS
 
 Method = Literal["auto", "published"]
@@ -300,7 +302,15 @@ class Settings(TabSettings):
 
 
 @dataclass(frozen=True)
-class Annotations(Drawings):
+class OtherSideWork:
+    """How the user has tuned and corrected the other side's own file."""
+
+    settings: Settings
+    regions: tuple[Region, ...] = ()
+
+
+@dataclass(frozen=True)
+class Annotations(Drawings, DrawsOnOthers):
     profile: Segment | None = None
     axis: Segment | None = None
     """None leaves the axis of symmetry, or the profile's line, automatic."""
@@ -309,3 +319,10 @@ class Annotations(Drawings):
     """Both overrule the labels table."""
     nudge: Point = (0, 0)
     """Pixels by which the other side is moved from where it was laid."""
+    other_side: OtherSideWork | None = None
+    """Filled in by the study."""
+
+    def beside(self, settings: Settings, inputs_of: Callable[[Path], Inputs[Any, Any] | None]) -> Self:
+        other = inputs_of(settings.other_side) if settings.other_side else None
+        work = OtherSideWork(other.settings, other.annotations.regions) if other else None
+        return replace(self, other_side=work)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from medseg_gui.core.settings import TabSettings, settings_of
 from medseg_gui.widgets.forms.setting_controls import control_for
@@ -27,6 +27,16 @@ class Section(QWidget):
     def _unfold(self, unfolded: bool) -> None:
         self._body.setVisible(unfolded)
         self.heading.show_icon("chevron-down" if unfolded else "chevron-right")
+        if unfolded:
+            QTimer.singleShot(0, self, self._scroll_into_view)  # Once the layout has made room.
+
+    def _scroll_into_view(self) -> None:
+        area = self.parentWidget()
+        while area and not isinstance(area, QScrollArea):
+            area = area.parentWidget()
+        if isinstance(area, QScrollArea):
+            area.ensureWidgetVisible(self._body, 0, 0)
+            area.ensureWidgetVisible(self.heading, 0, 0)
 
 
 class SettingsForm(QWidget):

@@ -127,6 +127,24 @@ def test_quad_view_turns_by_four_and_the_bar_keeps_what_was_seen(window, view):
     assert np.flatnonzero(view.bar.seen).tolist() == [*range(4), *range(100, 108)]
 
 
+def test_what_was_seen_is_saved_and_outlasts_an_undo(window, view, tmp_path):
+    driving.key(window, Qt.Key.Key_D)
+    driving.settle(window)
+    for frame in range(100, 160):
+        view.timeline.go_to(frame)
+    window.document.history.undo()
+    driving.settle(window)
+    result = window.tab.analyser.result
+    driving.wait_until(lambda: window.tab.host.annotations.seen)
+    assert window.tab.analyser.result is result and not window.tab.host.annotations.confirmations
+    workspace.save(window.document.snapshot("capsule"), tmp_path / "w.medseg")
+    window.document.restore(workspace.Workspace({}), None)
+    driving.settle(window)
+    window.document.restore(workspace.load(tmp_path / "w.medseg", MODALITIES), None)
+    driving.settle(window)
+    assert np.flatnonzero(window.tab.workbench.view.bar.seen).tolist() == [0, *range(100, 160)]
+
+
 def test_a_landmark_is_found_on_the_mosaic_and_confirmed_ones_give_their_room_back(window, view):
     driving.click(view.candidates.seek)
     while view.finder.isVisible():
@@ -163,7 +181,7 @@ def test_a_reading_is_signed_and_survives_saving(window, view, medseg, tmp_path)
     view.page_bar.setCurrentIndex(0)
     view.setFocus()
     driving.key(window, Qt.Key.Key_D)
-    assert window.tab.host.annotations == signed
+    assert window.tab.host.annotations == signed and not window.document.history.canUndo()
     assert signed.bookmarks == (
         CapsuleFinding(151, kind="blood", pointer=Pointer("circle", (64, 80), (84, 80))),
     )
@@ -173,4 +191,6 @@ def test_a_reading_is_signed_and_survives_saving(window, view, medseg, tmp_path)
     first = pypdf.PdfReader(tmp_path / "out" / "report.pdf").pages[0]
     text = " ".join(first.extract_text().split())
     assert all(each in text for each in ("Fresh blood", "Caecum reached", "0:01:40", "1. Blood", "Reader"))
+    last = pypdf.PdfReader(tmp_path / "out" / "report.pdf").pages[-1]
+    assert "Capture rate: 2" in " ".join(last.extract_text().split())
     assert len(first.images) == 1

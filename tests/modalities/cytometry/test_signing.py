@@ -24,7 +24,7 @@ MANUAL_BASIS = "795daa52ef1dcae77d0fa09b0a59f723cfde25b6e48e7ac335b5e986915a9af3
 
 
 def sign(window, name, action="Sign off"):
-    window.tab.workbench.view.review.signing.name.setText(name)
+    window.tab.workbench.view.review.signing.form.name.setText(name)
     driving.press(window, action)
     driving.settle(window)
     return window.tab.workbench.view.editor.result
@@ -65,6 +65,16 @@ def test_the_reviewers_correction_is_what_is_signed(window, reviewing, tmp_path,
     assert "insufficient cells" in text and "<b>Regenerating" in text and "signed off by AB" in text
 
 
+def test_undo_stops_at_a_signature(window, reviewing):
+    host, history = reviewing.host, window.document.history
+    signed = sign(window, "AB").annotations.ledger
+    host.edit("Label", host.study.with_label("Later"))
+    while history.canUndo():
+        history.undo()
+    assert (host.study.source.label, host.annotations.ledger) == ("", signed) and signed.signed
+    assert window.document.has_unsaved_work
+
+
 def test_a_signed_result_is_frozen_until_it_is_amended(window, reviewing, tmp_path, medseg):
     host, proposed = reviewing.host, rerun(window, medseg, tmp_path)
     sign(window, "AB")
@@ -89,7 +99,7 @@ def test_a_signed_result_is_frozen_until_it_is_amended(window, reviewing, tmp_pa
     host.set_settings(replace(host.settings, library=None, mrd=True))
     driving.settle(window)
     assert sign(window, "EF", "Amend").signatures
-    reviewing.review.signing.reason.setText("wrong limit")
+    reviewing.review.signing.form.reason.setText("wrong limit")
     assert not sign(window, "EF", "Amend").signatures
     (amendment,) = rerun(window, medseg, tmp_path)["mrd"]["amendments"]
     assert [each["name"] for each in amendment["signatures"]] == ["AB", "CD"] and amendment[

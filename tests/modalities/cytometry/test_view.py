@@ -117,7 +117,7 @@ def test_review_gate_sign_off_and_library(window, opened, generated, tmp_path):
     driving.press(window, "Make this an editable gate")
     driving.settle(window)
     assert window.tab.workbench.answer.summary.agreement[-1].value > 0.95
-    QTest.keyClicks(view.review.signing.name, "AB")
+    QTest.keyClicks(view.review.signing.form.name, "AB")
     driving.press(window, "Sign off")
     driving.settle(window)
     view.sheet.views[1].setFocus()

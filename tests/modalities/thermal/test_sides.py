@@ -1,12 +1,18 @@
 """Left against right."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from medseg_gui import thermal
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.regions import Region, box_corners
+from medseg_gui.core.runner import Runner
+from medseg_gui.core.study import Source
+from medseg_gui.modalities.thermal import MODALITY
 from medseg_gui.modalities.thermal.example.limbs import Limb
 from medseg_gui.modalities.thermal.settings import Annotations
 from medseg_gui.modalities.thermal.sides.naming import counterpart, side_in_name
@@ -53,6 +59,24 @@ def test_the_answer_names_each_flagged_region():
     found = thermal.analyse(np.hstack([with_spot(left, 75, 85), sole(True)])).values
     flagged = [each["name"] for each in found["sides"]["regions"] if each["flag"]]
     assert len(flagged) == 2 and f"or more: {', '.join(flagged)}." in " ".join(found["notices"])
+
+
+def test_each_side_keeps_the_work_on_its_own_file(saved):
+    """The right foot's file has a warm cloth over the heel, which the user has removed there."""
+    covered = sole(True, warmer=1)
+    covered[200:] = 30
+    paths = saved(sole(False), "foot_L"), saved(covered, "foot_R")
+    cloth = Region(box_corners((0, 200), (150, 240)), "correction", inside=False)
+    study = MODALITY.empty_study().adding(map(Source.at, paths))
+    study = study.with_annotations(Annotations((cloth,)), 1)
+    study = study.with_settings(
+        replace(study.settings, other_side=study.sources[1].path, threshold=24), index=0
+    )
+    runner = Runner(MODALITY, study)
+    with runner.loaded(study.source, Progress()) as data:
+        whole = runner.analyse(study.source, data, Progress()).sides.contrasts[0]
+    assert whole.difference == pytest.approx(-1, abs=0.3)
+    assert "other_side" not in study.with_annotations(study.inputs().annotations).source.annotations
 
 
 def test_a_nudge_moves_the_other_side():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.core.report import Metric, Notice, Report, ReportOptions, Summary, Table
+from medseg_gui.core.report import InputAndSettings, Metric, Notice, Report, ReportOptions, Summary, Table
 from medseg_gui.core.signing import signature_values
 from medseg_gui.modalities.capsule.landmarks.organs import CAECAL, DUODENAL, GASTRIC, ORGANS, Landmark
 from medseg_gui.modalities.capsule.measures.cleanliness import proposed_grades
@@ -67,10 +67,11 @@ def report(footage: Footage, result: Result, options: ReportOptions) -> Report:
     if topics := result.topics:
         rows = [(frame, *shares) for frame, shares in zip(topics.frames, topics.shares.tolist(), strict=True)]
         tables["topics"] = Table("", ("frame", *ORGANS), rows)
+    pages = clinical_page.blocks(footage, result, options.identifiers) if options.illustrated else ()
     return Report(
         "Capsule endoscopy report",
         summarise(result),
-        list(clinical_page.blocks(footage, result, options.identifiers)) if options.illustrated else [],
+        [*pages, InputAndSettings()],
         _values(result),
         tables=tables,
         arrays=_arrays(result),

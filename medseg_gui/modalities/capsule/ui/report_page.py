@@ -1,20 +1,15 @@
 """The report's texts, cleanliness and Lewis score, and its signature."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any, get_args
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QPlainTextEdit, QWidget
 
-from medseg_gui.core.report import Notice
-from medseg_gui.core.signing import Signature
-from medseg_gui.core.study import Study
+from medseg_gui.core.signing import Signature, standing
 from medseg_gui.modalities.capsule.measures.cleanliness import proposed_grades
 from medseg_gui.modalities.capsule.reading import lewis, sign_off
 from medseg_gui.modalities.capsule.reading.notes import TERTILES, Grade
-from medseg_gui.modalities.capsule.settings import Annotations, Settings
 from medseg_gui.modalities.capsule.ui.choice_box import ChoiceBox
 from medseg_gui.modalities.capsule.ui.editor import ReadingEditor
 from medseg_gui.widgets.forms.signature_form import SignatureForm
@@ -86,9 +81,10 @@ class ReportPage(QWidget):
             lewis.lewis_text(score) if score is not None else "Unfinished" if notes.lewis else ""
         )
         self._form.setEnabled(self._editor.footage is not None and not self._editor.is_frozen)
-        self.signature.show_ledger(
-            marks.ledger, marks.ledger.signed if self._editor.is_frozen else None, self._obstacle()
-        )
+        signatures = marks.ledger.signed.signatures if marks.ledger.signed and self._editor.is_frozen else ()
+        obstacle = self._obstacle()
+        state = f"Frozen, and {standing(signatures)}." if signatures else obstacle or "Ready to sign."
+        self.signature.show_standing(state, signatures, marks.ledger, not obstacle)
 
     def _obstacle(self) -> str:
         result = self._editor.result
@@ -140,36 +136,18 @@ class ReportPage(QWidget):
         )
 
     def _sign(self, name: str) -> None:
-        result, footage, settings = self._editor.result, self._editor.footage, self._editor.host.settings
-        if result and footage and self._editor.final and result.annotations == self._editor.annotations:
-            self._apply(
-                "Sign off", lambda: sign_off.signing(result, settings, footage.path, Signature.now(name))
-            )
+        host = self._editor.host
+        settings, path = host.settings, host.study.inputs().path
+        host.sign("Sign off", lambda result, _: sign_off.signing(result, settings, path, Signature.now(name)))
 
     def _countersign(self, name: str) -> None:
         marks = self._editor.annotations
-        self._apply(
-            "Countersign", lambda: replace(marks, ledger=marks.ledger.countersigning(Signature.now(name)))
+        self._editor.host.sign(
+            "Countersign", lambda *_: replace(marks, ledger=marks.ledger.countersigning(Signature.now(name)))
         )
 
     def _amend(self, name: str, reason: str) -> None:
         marks = self._editor.annotations
-        self._apply(
-            "Amend", lambda: replace(marks, ledger=marks.ledger.amending(Signature.now(name), reason))
+        self._editor.host.sign(
+            "Amend", lambda *_: replace(marks, ledger=marks.ledger.amending(Signature.now(name), reason))
         )
-
-    def _apply(self, text: str, change: Callable[[], Annotations]) -> None:
-        """In the background, as the study may have to be hashed."""
-        host = self._editor.host
-        host.run(text, lambda _: change(), partial(self._keep_if_current, text, host.study))
-
-    def _keep_if_current(
-        self, text: str, then: Study[Settings, Annotations], annotations: Annotations
-    ) -> None:
-        host = self._editor.host
-        if (host.study, host.study.current) == (then, then.current):
-            host.annotate(text, annotations)
-        else:
-            host.notify(
-                Notice(f"The reading changed meanwhile. Check it, and choose {text} again.", "warning")
-            )

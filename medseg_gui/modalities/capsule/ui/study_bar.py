@@ -54,17 +54,8 @@ class StudyBar(QWidget):
         self._result, self._length = result, max(1, length)
         self.update()
 
-    def show_frame(self, frame: int, shown: list[int], stops: Array | None) -> None:
-        """In the quick view, a frame that is shown stands for its near-duplicates too."""
+    def show_frame(self, frame: int) -> None:
         self._frame = frame
-        for each in shown:
-            self.seen[each : each + 1] = True
-            if (
-                stops is not None
-                and (place := np.searchsorted(stops, each)) < len(stops)
-                and stops[place] == each
-            ):
-                self.seen[each : stops[place + 1] if place + 1 < len(stops) else None] = True
         self.update()
 
     def across(self, frame: float) -> float:

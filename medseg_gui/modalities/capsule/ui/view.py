@@ -2,13 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QMenu, QStackedWidget, QToolButton, QWidget
 
-from medseg_gui.core.arrays import Array
 from medseg_gui.core.report import Notice
 from medseg_gui.modalities.capsule.landmarks import marking
 from medseg_gui.modalities.capsule.landmarks.organs import LANDMARKS, ORGAN_TITLES
@@ -27,6 +25,7 @@ from medseg_gui.modalities.capsule.ui.mosaics import GalleryPage, LandmarkFinder
 from medseg_gui.modalities.capsule.ui.network_panel import NetworkPanel
 from medseg_gui.modalities.capsule.ui.player import ReadingPanes
 from medseg_gui.modalities.capsule.ui.report_page import ReportPage
+from medseg_gui.modalities.capsule.ui.seen_frames import SeenFrames
 from medseg_gui.modalities.capsule.ui.study_bar import StudyBar
 from medseg_gui.widgets.commands import Capsule, Keys, Selection
 from medseg_gui.widgets.editing.timeline import Timeline
@@ -44,7 +43,7 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
         super().__init__(host)
         self._editor = editor = ReadingEditor(host)
         self._unconfirmed = True
-        self._seen: dict[tuple[Path, int], Array] = {}
+        self._seen = SeenFrames(host, self)
         self.player, self.timeline, self.bar = ReadingPanes(), Timeline(_SPEEDS, 15), StudyBar()
         self.timeline.skips = False
         self.candidates, self.marks, self.form = CandidatePanel(host), MarkList(editor), FindingForm(editor)
@@ -148,9 +147,7 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
         self.gallery.refresh()
         self._turn_to(self.page_bar.currentIndex())
         editor.footage = data
-        if data is not None:
-            length = max(data.expected, len(data))
-            self.bar.seen = self._seen.setdefault((data.path, length), np.zeros(length, bool))
+        self.bar.seen = self._seen.start(0 if data is None else max(data.expected, len(data)))
         self.timeline.set_frames(0 if data is None else len(data))
         self.timeline.stops = None
         self._show_footage()
@@ -293,7 +290,8 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
         quick = "" if stops is None else f" · quick view of {len(stops):,}"
         self.legend.setText(problem or (self._describe(frame) + quick if shown else ""))
         self.player.viewer.show_lines(pointer_lines(self._editor.finding_at(frame)))
-        self.bar.show_frame(frame, shown, stops)
+        self._seen.add(shown, stops)
+        self.bar.show_frame(frame)
         self.topics.show_cursor(frame + 1)
         if self.timeline.play.isChecked():
             self.form.select(None)

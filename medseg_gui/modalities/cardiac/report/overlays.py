@@ -39,10 +39,8 @@ def map_overlay(result: Result, name: str, shown: TissueMap) -> tuple[list[Line]
     if name == "activation":
         step = max(round_number(shown.limits[1] / _ISOCHRONES), round_number(shown.unit.factor / 2))
         grid = waves.signals.on_grid(waves.beats.activation * shown.unit.factor)
-        return [
-            isochrones(grid, step, waves.binning),
-            *rotor_tracks(waves),
-        ], f"Isochrones every {step:g} {shown.unit.name}."
+        apart = "frame" if (step, shown.unit.name) == (1, "frames") else f"{step:g} {shown.unit.name}"
+        return [isochrones(grid, step, waves.binning), *rotor_tracks(waves)], f"Isochrones every {apart}."
     if name == "velocity":
         field = on_tissue(result, waves, waves.beats.velocity)
         return [arrows(field / np.hypot(*field), "#ffffff")], "Arrows show its direction."

@@ -35,11 +35,10 @@ def named_pairs(analysed: Sequence[AnalysedThermogram], progress: Progress) -> l
             or left.result.entry.subject.casefold() != pictures[other].result.entry.subject.casefold()
         ):
             continue
-        thermogram, settings = (
-            load(path, Progress()),
-            replace(left.inputs.settings, other_side=other, model=None),
-        )
-        result = analyse(thermogram, settings, left.inputs.annotations, Progress())
+        thermogram = load(path, Progress())
+        settings = replace(left.inputs.settings, other_side=other, model=None)
+        annotations = left.inputs.annotations.beside(settings, {other: pictures[other].inputs}.get)
+        result = analyse(thermogram, settings, annotations, Progress())
         contrasts = result.sides.contrasts if result.sides else [Contrast(WHOLE)]
         pairs.append(
             ComparedPair(
