@@ -218,9 +218,11 @@ def _with_answers(result: Result, progress: Progress) -> Result:
     if settings.time is not None and settings.event is not None:
         result = replace(result, survival=_survival(sheet, design, by, covariates))
     if settings.marker is not None and settings.truth is not None:
-        result = replace(result, roc=_roc(sheet, settings.marker, settings.truth, settings.truth_value))
+        result = replace(
+            result, roc=_roc(sheet, design, settings.marker, settings.truth, settings.truth_value)
+        )
     if settings.measured is not None and settings.against is not None:
-        result = replace(result, agreement=_agreement(sheet, settings.measured, settings.against))
+        result = replace(result, agreement=_agreement(sheet, design, settings.measured, settings.against))
     return result
 
 
@@ -258,18 +260,18 @@ def _survival(sheet: Sheet, design: Design, by: Column | None, covariates: tuple
 
 
 @stage
-def _roc(sheet: Sheet, marker: str, truth: str, value: str | None) -> laboratory.Roc:
+def _roc(sheet: Sheet, design: Design, marker: str, truth: str, value: str | None) -> laboratory.Roc:
     truths = sheet.require(truth, "ROC truth")
     level = chosen_level(sheet, truths, value, "Truth value", positive_level(truths))
-    if found := laboratory.roc_of(_numbers(sheet, marker, "ROC marker"), truths, level):
+    if found := laboratory.roc_of(_numbers(sheet, marker, "ROC marker"), truths, level, design.patient):
         return found
     raise UserError("a ROC curve needs rows with and without the condition. Change “ROC truth”.", sheet.path)
 
 
 @stage
-def _agreement(sheet: Sheet, new: str, old: str) -> laboratory.MethodAgreement:
+def _agreement(sheet: Sheet, design: Design, new: str, old: str) -> laboratory.MethodAgreement:
     if found := laboratory.agreement_of(
-        _numbers(sheet, new, "New method"), _numbers(sheet, old, "Old method")
+        _numbers(sheet, new, "New method"), _numbers(sheet, old, "Old method"), design.patient
     ):
         return found
     raise UserError(

@@ -103,6 +103,60 @@ def test_agreement():
     assert_agrees(line, R["passing_bablok"])
 
 
+def test_several_outcomes_of_one_patient_get_robust_errors():
+    analysis = ask("eyes", time="months", event="failure", by="treated", adjust="old")
+    found, expected = analysis.values["survival"], R["eyes"]
+    assert found["log_rank_p"] == pytest.approx(expected["log_rank"])
+    assert_agrees(found["hazard_ratios"][0], expected["hazard"])
+    assert_agrees(found["hazard_ratios"][0]["adjusted"], expected["adjusted"])
+    np.testing.assert_allclose(
+        [row["low"] for row in analysis.tables["survival"]], expected["low"], rtol=1e-6
+    )
+    assert compared("eyes", by="treated")["months"]["p"] == pytest.approx(expected["log_rank"])
+    assert ask("eyes", marker="old", truth="failure").values["roc"]["interval"] == pytest.approx(
+        expected["auc"]
+    )
+    agreement = ask("eyes", measured="new", against="old").values["agreement"]
+    assert [*agreement["bias"]["interval"], agreement["sd"]] == pytest.approx(
+        [*expected["bias"], expected["sd"]]
+    )
+
+
+@pytest.mark.parametrize("rows_lead_up", [False, True])
+def test_a_patients_visits_count_as_one_outcome(rows_lead_up, tmp_path, random):
+    """Survivors have more visits. The arm is written at the first visit only."""
+    lines = []
+    for patient, line in enumerate((REFERENCE / "trial.csv").read_text().splitlines()[1:]):
+        arm, *_, months, died = line.split(",")
+        earlier = [f"{month},0" if rows_lead_up else f"{months},{died}" for month in range(0, int(months), 9)]
+        for visit, outcome in enumerate([*earlier, f"{months},{died}"]):
+            lines.append(f"{patient},{'' if visit else arm},{random.normal():.2f},{outcome}")
+    (path := tmp_path / "long.csv").write_text(
+        "\n".join(["patient,arm,hb,months,died", *random.permutation(lines)])
+    )
+    found = table.analyse(path, time="months", event="died", by="arm").values
+    assert found["survival"]["log_rank_p"] == pytest.approx(R["log_rank"])
+    assert_agrees(found["survival"]["hazard_ratios"][0], R["hazard"])
+    assert [group["median"] for group in found["survival"]["groups"]] == [each[0] for each in R["medians"]]
+    assert {each["column"]: each["p"] for each in found["comparisons"]}["months"] == pytest.approx(
+        R["log_rank"]
+    )
+    changing = table.analyse(path, time="months", event="died", by="hb").values["survival"]
+    assert not changing["hazard_ratios"] and "changes within patients: hb" in changing["text"]
+
+
+def test_rows_that_are_only_repeated_make_no_interval_narrower(tmp_path):
+    header, *lines = (REFERENCE / "trial.csv").read_text().splitlines()
+    rows = [f"patient,{header}", *[f"{patient},{line}" for patient, line in enumerate(lines)] * 4]
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    asked = {"marker": "crp", "truth": "arm", "truth_value": "B", "measured": "cuff", "against": "sbp"}
+    once, repeated = ask(**asked).values, table.analyse(tmp_path / "t.csv", **asked).values
+    for page, key in (("roc", "sensitivity"), ("agreement", "bias"), ("agreement", "upper_limit")):
+        assert np.ptp(repeated[page][key]["interval"]) == pytest.approx(
+            np.ptp(once[page][key]["interval"]), rel=0.2
+        )
+
+
 @pytest.mark.parametrize("decimals", [0, 9])
 def test_the_shift_of_large_groups_is_the_median_of_all_differences(decimals, random):
     first, second = random.lognormal(2, 1, (2, 901)).round(decimals)

@@ -1,6 +1,6 @@
 """How the rows hang together: by patient, in time, or not at all. Only columns can tell, never the order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -48,13 +48,17 @@ def find_design(
     if name is not None:
         column = sheet.require(name, "Told by column", private=wanted != "series")
         is_time = wanted == "series" or (wanted == "auto" and column.kind in ("date", "time"))
-        return Design("series" if is_time else "repeated", column, follow_ups)
+        return Design("series", column, follow_ups) if is_time else _repeated(column, follow_ups)
     if wanted != "series" and (patient := _patient(sheet)):
-        return Design("repeated", patient, follow_ups)
+        return _repeated(patient, follow_ups)
     if wanted == "repeated":
         raise UserError("no column of patients was found. Name it in “Told by column”.", sheet.path)
     time = _time([column for column in sheet.columns if all(column is not each.time for each in follow_ups)])
     return Design("series" if time or wanted == "series" else "independent", time, follow_ups)
+
+
+def _repeated(patient: Column, follow_ups: tuple[FollowUp, ...]) -> Design:
+    return Design("repeated", patient, tuple(replace(each, patient=patient) for each in follow_ups))
 
 
 def _patient(sheet: Sheet) -> Column | None:

@@ -1,7 +1,8 @@
 """Columns that give the time to an event, and whether it happened or the patient was lost from sight."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
 from medseg_gui.modalities.tables.column import Column
 from medseg_gui.modalities.tables.headings import plain, vocabulary, words_of
+from medseg_gui.modalities.tables.inference.clustered import repeating
 from medseg_gui.modalities.tables.sheet import Sheet
 
 _EVENT = vocabulary(
@@ -39,9 +41,50 @@ class FollowUp:
     event: Column
     level: int | None
     """Which of the event column's levels is the event. None if only the user can say."""
+    patient: Column | None = None
+    """Where patients have several rows."""
 
     @property
     def known(self) -> Array:
+        """The rows that count."""
+        return self._recorded if self.final_rows is None else self.final_rows
+
+    @cached_property
+    def final_rows(self) -> Array | None:
+        """One row for each patient, if each has one outcome: their other rows repeat it or lead up to it.
+
+        None if the rows are outcomes of their own, such as two eyes, or if no patient has several.
+        """
+        rows = np.flatnonzero(self._recorded)
+        if self.patient is None or (patients := repeating(self.patient.places[rows])) is None:
+            return None
+        times, happened = self.time.values[rows], self.happened[rows]
+        order = np.lexsort((times, patients))
+        final = order[np.diff(patients[order], append=-1) != 0]
+        if (happened != (happened[final][patients] & (times == times[final][patients]))).any():
+            return None
+        return np.isin(np.arange(len(self._recorded)), rows[final])
+
+    def patients_in(self, rows: Array) -> Array | None:
+        """The patients of these known rows, if any has several."""
+        return repeating(self.patient.places[rows]) if self.patient else None
+
+    def comparable(self, column: Column) -> Column | None:
+        """The column, with a patient's one value in their final row. None if it changes on the way."""
+        if self.patient is None or self.final_rows is None or column in (self.time, self.event):
+            return column
+        patients, told = self.patient.places, column.present & self.patient.present
+        values = np.full(len(self.patient.distinct), np.nan)
+        values[patients[told]] = column.values[told]
+        if (values[patients[told]] != column.values[told]).any():
+            return None
+        gaps = self.final_rows & self.patient.present & ~column.present & np.isfinite(values[patients])
+        return (
+            replace(column, values=np.where(gaps, values[patients], column.values)) if gaps.any() else column
+        )
+
+    @property
+    def _recorded(self) -> Array:
         return np.asarray((self.time.values >= 0) & self.event.present)
 
     @property

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from scipy import special
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Effect, t_interval, t_test, z_test
@@ -53,28 +55,67 @@ def logistic(predictors: Array, happened: Array, wanted: int) -> list[Effect]:
     return _ratios("Logistic regression", "Odds ratio", slopes, design.shape, scales, wanted)
 
 
-def cox(predictors: Array, times: Array, happened: Array, wanted: int) -> list[Effect]:
-    """With Efron's handling of ties. `times` are places."""
+def cox(
+    predictors: Array, times: Array, happened: Array, wanted: int, patients: Array | None = None
+) -> list[Effect]:
+    """`times` are places. With `patients`, errors allow for several rows of one (Lin and Wei 1989)."""
     design, scales = _standardised(predictors, wanted)
-    count, at = int(times.max()) + 1, np.sort(times[happened])
-    deaths = np.bincount(at, minlength=count)
-    shares = (np.arange(len(at)) - (np.cumsum(deaths) - deaths)[at]) / deaths[at]
+    model = _CoxLikelihood(design, times, happened)
+    scatter = None if patients is None else partial(model.scatter, patients)
+    return _ratios("Cox regression", "Hazard ratio", model.slopes, design.shape, scales, wanted, scatter)
 
-    def at_risk(values: Array) -> Array:
+
+def robust_log_rank(groups: Array, times: Array, happened: Array, patients: Array) -> float:
+    """The p-value of Cox's score test, with each patient's scores summed."""
+    design = (groups[:, None] == np.unique(groups)[1:]).astype(float)
+    model, no_effect = _CoxLikelihood(design, times, happened), np.zeros(design.shape[1])
+    gradient, scatter = model.slopes(no_effect)[0], model.scatter(patients, no_effect)
+    freedom = np.linalg.matrix_rank(scatter, 1e-9)
+    statistic = gradient @ np.linalg.pinv(scatter, 1e-9) @ gradient
+    return float(special.chdtrc(freedom, statistic)) if freedom else math.nan
+
+
+class _CoxLikelihood:
+    """With Efron's handling of ties."""
+
+    def __init__(self, design: Array, times: Array, happened: Array) -> None:
+        self._design, self._times, self._happened = design, times, happened
+        self._count, self._at = int(times.max()) + 1, np.sort(times[happened])
+        self._deaths = deaths = np.bincount(self._at, minlength=self._count)
+        self._shares = (np.arange(len(self._at)) - (np.cumsum(deaths) - deaths)[self._at]) / deaths[self._at]
+
+    def slopes(self, coefficients: Array) -> tuple[Array, Array]:
+        design, (risks, totals, means) = self._design, self._risk_sets(coefficients)
+        information = (design.T * (risks * self._run_through(1 / totals))) @ design - means.T @ means
+        return design[self._happened].sum(axis=0) - means.sum(axis=0), information
+
+    def scatter(self, patients: Array, coefficients: Array) -> Array:
+        """The sums of squares and products of the patients' scores."""
+        risks, totals, means = self._risk_sets(coefficients)
+        hazards, scores = self._run_through(1 / totals), []
+        for predictor, mean in zip(self._design.T, means.T, strict=True):
+            expected = (np.bincount(self._at, mean, self._count) / self._deaths.clip(1))[self._times]
+            exposure = risks * (predictor * hazards - self._run_through(mean / totals))
+            scores.append(np.bincount(patients, self._happened * (predictor - expected) - exposure))
+        return np.asarray(np.inner(scores, scores))
+
+    def _risk_sets(self, coefficients: Array) -> tuple[Array, Array, Array]:
+        """Each row's risk; and for each event, the total risk and the predictors' means of those at risk."""
+        risks = np.exp(np.clip(self._design @ coefficients, -200, 200))
+        totals = self._at_risk(risks)
+        return risks, totals, np.column_stack([self._at_risk(risks * x) / totals for x in self._design.T])
+
+    def _at_risk(self, values: Array) -> Array:
         """For each event: the sum over those still at risk, less its share of those who die with it."""
-        later = np.cumsum(np.bincount(times, values, count)[::-1])[::-1]
-        return np.asarray(later[at] - shares * np.bincount(times, values * happened, count)[at])
+        later = np.cumsum(np.bincount(self._times, values, self._count)[::-1])[::-1]
+        dying = np.bincount(self._times, values * self._happened, self._count)
+        return np.asarray(later[self._at] - self._shares * dying[self._at])
 
-    def slopes(coefficients: Array) -> tuple[Array, Array]:
-        risks = np.exp(np.clip(design @ coefficients, -200, 200))
-        totals = at_risk(risks)
-        means = np.column_stack([at_risk(risks * predictor) / totals for predictor in design.T])
-        hazards = np.cumsum(np.bincount(at, 1 / totals, count))[times]
-        hazards -= happened * np.bincount(at, shares / totals, count)[times]
-        information = (design.T * (risks * hazards)) @ design - means.T @ means
-        return design[happened].sum(axis=0) - means.sum(axis=0), information
-
-    return _ratios("Cox regression", "Hazard ratio", slopes, design.shape, scales, wanted)
+    def _run_through(self, values: Array) -> Array:
+        """For each row: the sum over the events that it was at risk for, less its share of its own ties."""
+        earlier = np.cumsum(np.bincount(self._at, values, self._count))
+        tied = np.bincount(self._at, self._shares * values, self._count)
+        return np.asarray(earlier[self._times] - self._happened * tied[self._times])
 
 
 def _standardised(predictors: Array, wanted: int) -> tuple[Array, Array]:
@@ -93,7 +134,13 @@ def _standardised(predictors: Array, wanted: int) -> tuple[Array, Array]:
 
 
 def _ratios(
-    test: str, measure: str, slopes: Slopes, shape: tuple[int, ...], scales: Array, wanted: int
+    test: str,
+    measure: str,
+    slopes: Slopes,
+    shape: tuple[int, ...],
+    scales: Array,
+    wanted: int,
+    scatter: Callable[[Array], Array] | None = None,
 ) -> list[Effect]:
     """Newton's method, and Wald's tests."""
     if not len(scales):
@@ -106,13 +153,15 @@ def _ratios(
         coefficients += step * min(1, _LONGEST_STEP / (np.abs(step).max() + 1e-300))
         if np.abs(step).max() < _SETTLED:
             break
+    is_separated = np.sqrt(np.abs(np.diag(inverse)[:wanted])) / scales >= _ENDLESS_ERROR
+    variances = np.diag(inverse @ scatter(coefficients) @ inverse if scatter else inverse)
     found = []
     for index in range(wanted):
         slope, error = (
             float(coefficients[index] / scales[index]),
-            math.sqrt(abs(inverse[index, index])) / scales[index],
+            math.sqrt(abs(variances[index])) / scales[index],
         )
-        if abs(step[index]) > 1e-3 or not error < _ENDLESS_ERROR or abs(slope) > 100:
+        if abs(step[index]) > 1e-3 or is_separated[index] or not error > 0 or abs(slope) > 100:
             found += _none(test, measure, shape[0], 1)
         else:
             interval = math.exp(slope - Z_95 * error), math.exp(slope + Z_95 * error)

@@ -45,13 +45,17 @@ class SurvivalCurve:
         return float(reached[0] + passed[0]) / 2 if len(passed) else float(reached[0])
 
 
-def kaplan_meier(times: Array, happened: Array) -> SurvivalCurve:
+def kaplan_meier(times: Array, happened: Array, patients: Array | None = None) -> SurvivalCurve:
+    """With `patients`, the band allows for several rows of one."""
     distinct, places = np.unique(times, return_inverse=True)
     censored, events = cross_table(happened.astype(np.intp), places, (2, len(distinct)))
     at_risk = _still_there(censored + events)
     survival = np.cumprod(1 - events / at_risk)
     with np.errstate(divide="ignore", invalid="ignore"):
-        reach = np.exp(Z_95 * np.sqrt(np.cumsum(events / (at_risk * (at_risk - events)))))
+        variance = np.cumsum(events / (at_risk * (at_risk - events)))
+        if patients is not None:
+            variance = _by_patients(places, happened / (at_risk - events)[places], variance, patients)
+        reach = np.exp(Z_95 * np.sqrt(variance))
         low, high = np.where(survival > 0, [survival / reach, np.minimum(survival * reach, 1)], np.nan)
     return SurvivalCurve(distinct, at_risk, events, censored, survival, low, high)
 
@@ -76,6 +80,30 @@ def excess_events(times: Array, happened: Array) -> Array:
     """Each row's event less the hazard that it has run through: its score in the log-rank test."""
     curve = kaplan_meier(times, happened)
     return np.asarray(happened - np.cumsum(curve.events / curve.at_risk)[np.searchsorted(curve.times, times)])
+
+
+def _by_patients(places: Array, jumps: Array, greenwood: Array, patients: Array) -> Array:
+    """The infinitesimal jackknife's variance of the log survival at each time.
+
+    A patient's pull is `settled`, from their rows that have ended, less Greenwood's sum for each row that is
+    `left`. Both change only where one of those rows ends, so the three sums of their products are cumulated.
+    """
+    order = np.lexsort((places, patients))
+    places, patients, sizes = places[order], patients[order], np.bincount(patients)
+    steps = np.nan_to_num(jumps[order] - greenwood[places], posinf=0, neginf=0)
+    ends = np.cumsum(sizes)[patients]
+    settled = np.cumsum(steps) - np.r_[0, np.cumsum(steps)][ends - sizes[patients]]
+    left = ends - 1 - np.arange(len(order))
+    before, left_before = settled - steps, left + 1
+    squares, products, lefts = (
+        np.cumsum(np.bincount(places, change))
+        for change in (
+            settled**2 - before**2,
+            settled * left - before * left_before,
+            left**2 - left_before**2,
+        )
+    )
+    return np.asarray(squares - 2 * greenwood * products + greenwood**2 * (lefts + sizes @ sizes)).clip(0)
 
 
 def _still_there(counts: Array) -> Array:

@@ -135,18 +135,24 @@ def within_groups(
 def hazard_by(x: Column, follow_up: FollowUp, rows: Array) -> tuple[Effect, tuple[str, str] | None]:
     """Of groups, the log-rank test and the ratio of two. Of an amount, the ratio across its middle half."""
     times, happened = renumbered(follow_up.time.places[rows]), follow_up.happened[rows]
+    patients = follow_up.patients_in(rows)
     if not x.levels:
         values = x.values[rows]
         low, high = np.quantile(values, (0.25, 0.75))
         unit, measure = (high - low, "interquartile range") if high > low else (values.std(), "SD")
-        (found,) = regression.cox(values[:, None] / unit, times, happened, 1)
+        (found,) = regression.cox(values[:, None] / unit, times, happened, 1, patients)
         return replace(found, measure=f"Hazard ratio for each {measure}"), None
     used, groups = np.unique(x.places[rows], return_inverse=True)
     p, ratios = log_rank(groups, times, happened)
     worst, best = (1, 0) if len(used) == 2 else (int(ratios.argmax()), int(ratios.argmin()))
     others = [group for group in range(len(used)) if group not in (worst, best)]
-    (found,) = regression.cox((groups[:, None] == [worst, *others]).astype(float), times, happened, 1)
-    return replace(found, test="Log-rank", p=p), (x.levels[used[worst]], x.levels[used[best]])
+    (found,) = regression.cox(
+        (groups[:, None] == [worst, *others]).astype(float), times, happened, 1, patients
+    )
+    if patients is not None:
+        p = regression.robust_log_rank(groups, times, happened, patients)
+    test = "Log-rank" if patients is None else "Log-rank, clustered by patient"
+    return replace(found, test=test, p=p), (x.levels[used[worst]], x.levels[used[best]])
 
 
 def _one_each(patients: Array, rows: Array) -> Array:
@@ -206,7 +212,9 @@ def _as_survival(found: Association, follow_up: FollowUp) -> Association:
     found = replace(
         found, shape="survival", follow_up=follow_up, estimate=None, contrast=None, caution="censored"
     )
-    rows, x = found.both, found.x
+    if (x := follow_up.comparable(found.x)) is None:
+        return found
+    rows = x.present & follow_up.known
     found = replace(found, rows=int(rows.sum()))
     usable = follow_up.level is not None and x is not follow_up.event and follow_up.happened[rows].any()
     if not usable or not np.ptp(x.places[rows]):

@@ -109,12 +109,24 @@ def before_and_after(
     )
 
 
-def cox_fit(follow_up: FollowUp) -> Regression:
+def hazards_before_and_after(
+    follow_up: FollowUp, groups: Column, covariates: Sequence[Column], rows: Array
+) -> tuple[Adjusted, ...]:
+    """The groups and covariates must be `comparable`."""
+
     def fit(design: Array, rows: Array, wanted: int) -> list[Effect]:
         times = independent.renumbered(follow_up.time.places[rows])
-        return regression.cox(design, times, follow_up.happened[rows], wanted)
+        return regression.cox(design, times, follow_up.happened[rows], wanted, follow_up.patients_in(rows))
 
-    return fit
+    return before_and_after(groups, covariates, rows, fit)
+
+
+def changing_text(follow_up: FollowUp, columns: Sequence[Column]) -> str:
+    """Why survival cannot be compared by some of these columns; or "" if it can."""
+    names = ", ".join(each.name for each in columns if follow_up.comparable(each) is None)
+    return (
+        names and f"Survival is not compared by what changes within patients: {names}. Filter to one visit."
+    )
 
 
 def compare(
@@ -131,7 +143,7 @@ def compare(
         if not rows.any():
             continue
         if follow_up := design.follow_up_in(column):
-            found.append(_survival(follow_up, groups, covariates, rows))
+            found.append(_survival(follow_up, groups, covariates))
         elif patient and paired:
             found.append(_paired(column, groups, patient, rows))
         elif patient:
@@ -253,15 +265,18 @@ def _paired(column: Column, groups: Column, patient: Column, rows: Array) -> Col
     return replace(found, summary=summary, estimate=estimate, contrast=contrast, outcome=outcome)
 
 
-def _survival(
-    follow_up: FollowUp, groups: Column, covariates: Sequence[Column], rows: Array
-) -> ColumnComparison:
+def _survival(follow_up: FollowUp, groups: Column, covariates: Sequence[Column]) -> ColumnComparison:
     found = ColumnComparison(follow_up.time, groups, "survival", None, follow_up=follow_up)
-    rows = rows & follow_up.known
     if follow_up.level is None or groups.name == follow_up.event.name:
         return replace(found, follow_up=None, remark=f"Not compared, as {follow_up.event.name} censors it.")
+    remark = changing_text(follow_up, [groups, *covariates])
+    if (steady := follow_up.comparable(groups)) is None:
+        return replace(found, follow_up=None, remark=remark)
+    groups, rows = steady, steady.present & follow_up.known
+    found = replace(found, groups=groups, remark=remark)
     if not follow_up.happened[rows].any() or not np.ptp(groups.places[rows]):
         return replace(found, remark="Nothing to compare.")
     estimate, contrast = hazard_by(groups, follow_up, rows)
-    adjusted = before_and_after(groups, covariates, rows, cox_fit(follow_up)) if covariates else ()
+    others = [] if remark else list(filter(None, map(follow_up.comparable, covariates)))
+    adjusted = hazards_before_and_after(follow_up, groups, others, rows) if others else ()
     return replace(found, estimate=estimate, contrast=contrast, adjusted=adjusted)

@@ -1,13 +1,13 @@
 """How well a marker tells who has a condition, and how well two methods agree."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.column import Column, sample_rows
-from medseg_gui.modalities.tables.inference import independent
+from medseg_gui.modalities.tables.inference import clustered, independent
 from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Effect, Interval, t_interval
 from medseg_gui.modalities.tables.inference.location import paired_t
 from medseg_gui.numerics.density.conditional import cross_table
@@ -38,6 +38,8 @@ class Roc:
     """The marker's values, from the strictest threshold to the laxest."""
     called: Array
     """(2, thresholds): how many negative and positive rows each calls positive."""
+    patients: Array | None = None
+    """Of the rows with both values, if any has several."""
 
     @property
     def rates(self) -> Array:
@@ -58,14 +60,20 @@ class Roc:
         return {"tp": right, "fp": wrong, "fn": positives - right, "tn": negatives - wrong}
 
     def shares_at(self, threshold: float) -> dict[str, Ranged]:
-        tp, fp, fn, tn = self.counts_at(threshold).values()
-        parts = {"sensitivity": (tp, fn), "specificity": (tn, fp), "ppv": (tp, fp), "npv": (tn, fn)}
-        return {
-            name: Ranged(hits / (hits + misses), wilson_interval(hits, hits + misses))
-            if hits + misses
-            else Ranged(math.nan, NO_INTERVAL)
-            for name, (hits, misses) in parts.items()
-        }
+        rows = self.marker.present & self.truth.present
+        values, positive = self.marker.ordinal[rows], self.truth.places[rows] == self.level
+        called = values >= threshold if self.rising else values <= threshold
+
+        def right_among(among: Array) -> Ranged:
+            hits = (called == positive)[among]
+            if not len(hits):
+                return Ranged(math.nan, NO_INTERVAL)
+            if self.patients is None:
+                return Ranged(float(hits.mean()), wilson_interval(int(hits.sum()), len(hits)))
+            return Ranged(float(hits.mean()), clustered.share_interval(hits, self.patients[among]))
+
+        parts = {"sensitivity": positive, "specificity": ~positive, "ppv": called, "npv": ~called}
+        return {name: right_among(among) for name, among in parts.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +92,11 @@ class MethodAgreement:
     intercept: Ranged
     widening: Effect
     """The rank correlation of a difference's size with the mean. The limits hold only if there is none."""
+    patients: int = 0
+    """How many there are, if any has several pairs."""
 
 
-def roc_of(marker: Column, truth: Column, level: int) -> Roc | None:
+def roc_of(marker: Column, truth: Column, level: int, patient: Column | None) -> Roc | None:
     """None without rows of both kinds."""
     rows = marker.present & truth.present
     positive, places = truth.places[rows] == level, marker.places[rows]
@@ -97,12 +107,14 @@ def roc_of(marker: Column, truth: Column, level: int) -> Roc | None:
     used, rising = counts.any(axis=0), area.effect >= 0.5
     if not rising:
         area = independent.mann_whitney(~positive, places)
+    if (patients := _patients_in(patient, rows)) is not None:
+        area = clustered.area(area, positive == rising, places, patients)
     order = slice(None, None, -1 if rising else 1)
     called = np.cumsum(counts[:, used][:, order], axis=1)
-    return Roc(marker, truth, level, rising, area, marker.distinct[used][order], called)
+    return Roc(marker, truth, level, rising, area, marker.distinct[used][order], called, patients)
 
 
-def agreement_of(new: Column, old: Column) -> MethodAgreement | None:
+def agreement_of(new: Column, old: Column, patient: Column | None) -> MethodAgreement | None:
     """Bland and Altman (1999). None with too few pairs, or none that differ."""
     rows = np.isfinite(new.exact + old.exact)
     differences, n = new.values[rows] - old.values[rows], int(rows.sum())
@@ -117,7 +129,35 @@ def agreement_of(new: Column, old: Column) -> MethodAgreement | None:
     sizes, means = np.abs(differences - bias.effect), new.values[rows] + old.values[rows]
     level, size = (np.unique(each, return_inverse=True)[1] for each in (means, sizes))
     widening = independent.spearman(level, size)
-    return MethodAgreement(new, old, rows, bias, sd, lower, upper, slope, intercept, widening)
+    found = MethodAgreement(new, old, rows, bias, sd, lower, upper, slope, intercept, widening)
+    patients = _patients_in(patient, rows)
+    return found if patients is None else _with_repeated_pairs(found, differences, patients)
+
+
+def _with_repeated_pairs(found: MethodAgreement, differences: Array, patients: Array) -> MethodAgreement:
+    """Passing and Bablok's intervals have no form for these, and are left out."""
+    departures, n = differences - found.bias.effect, len(differences)
+    sd = clustered.total_sd(differences, patients)
+
+    def limit(sign: int) -> Ranged:
+        value = found.bias.effect + sign * _LIMITS * sd
+        pulls = departures + sign * _LIMITS * (departures**2 - departures.var()) / (2 * sd)
+        return Ranged(value, t_interval(value, *clustered.standard_error(pulls / n, patients)))
+
+    return replace(
+        found,
+        bias=clustered.tested(found.bias, departures / n, patients, 0),
+        sd=sd,
+        lower=limit(-1),
+        upper=limit(1),
+        slope=Ranged(found.slope.value, NO_INTERVAL),
+        intercept=Ranged(found.intercept.value, NO_INTERVAL),
+        patients=int(patients.max()) + 1,
+    )
+
+
+def _patients_in(patient: Column | None, rows: Array) -> Array | None:
+    return clustered.repeating(patient.places[rows]) if patient else None
 
 
 def passing_bablok(x: Array, y: Array) -> tuple[Ranged, Ranged]:

@@ -9,8 +9,14 @@ import numpy as np
 from medseg_gui.modalities.tables.automatic.follow_up import FollowUp
 from medseg_gui.modalities.tables.column import Column
 from medseg_gui.modalities.tables.inference.independent import renumbered
+from medseg_gui.modalities.tables.inference.regression import robust_log_rank
 from medseg_gui.modalities.tables.inference.survival import SurvivalCurve, kaplan_meier, log_rank
-from medseg_gui.modalities.tables.measures.comparison import Adjusted, as_groups, before_and_after, cox_fit
+from medseg_gui.modalities.tables.measures.comparison import (
+    Adjusted,
+    as_groups,
+    changing_text,
+    hazards_before_and_after,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,25 +28,39 @@ class Survival:
     """NaN without two groups and an event."""
     hazard_ratios: tuple[Adjusted, ...]
     covariates: tuple[Column, ...]
+    remark: str
+    """Why something that was asked for is missing."""
 
 
 def survival_curves(follow_up: FollowUp, groups: Column | None) -> dict[str, SurvivalCurve]:
     members = {"All": follow_up.known}
-    if groups:
+    if groups := groups and follow_up.comparable(groups):
         members = {
             level: follow_up.known & (groups.places == place) for place, level in enumerate(groups.levels)
         }
     times, happened = follow_up.time.values, follow_up.happened
-    return {name: kaplan_meier(times[rows], happened[rows]) for name, rows in members.items() if rows.any()}
+    return {
+        name: kaplan_meier(times[rows], happened[rows], follow_up.patients_in(rows))
+        for name, rows in members.items()
+        if rows.any()
+    }
 
 
 def survival_by(follow_up: FollowUp, by: Column | None, covariates: Sequence[Column]) -> Survival:
     groups = as_groups(by) if by and by.ranked and by not in (follow_up.time, follow_up.event) else None
+    remark = changing_text(follow_up, [groups, *covariates] if groups else [])
+    groups = groups and follow_up.comparable(groups)
+    others = () if remark else tuple(filter(None, map(follow_up.comparable, covariates)))
     curves = survival_curves(follow_up, groups)
     rows = follow_up.known & groups.present if groups else follow_up.known
     if groups is None or len(curves) < 2 or not np.any(follow_up.happened[rows]):
-        return Survival(follow_up, groups, curves, math.nan, (), ())
-    times = renumbered(follow_up.time.places[rows])
-    p = log_rank(renumbered(groups.places[rows]), times, follow_up.happened[rows])[0]
-    ratios = before_and_after(groups, covariates, rows, cox_fit(follow_up))
-    return Survival(follow_up, groups, curves, p, ratios, tuple(covariates))
+        return Survival(follow_up, groups, curves, math.nan, (), (), remark)
+    compared = (
+        renumbered(groups.places[rows]),
+        renumbered(follow_up.time.places[rows]),
+        follow_up.happened[rows],
+    )
+    patients = follow_up.patients_in(rows)
+    p = log_rank(*compared)[0] if patients is None else robust_log_rank(*compared, patients)
+    ratios = hazards_before_and_after(follow_up, groups, others, rows)
+    return Survival(follow_up, groups, curves, p, ratios, others, remark)

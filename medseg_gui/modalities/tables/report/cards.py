@@ -128,7 +128,12 @@ def _chart_of(finding: Finding, colour: Column | None) -> Chart:
         return Chart(Figure("", Axis(x.name), Axis(y.name), [], "No row has both values."), lambda _: [])
     if len(finding.columns) > 2:
         return charts.groups_in_many(finding.fit, x, y)
-    if (follow_up := found.follow_up) and follow_up.level is not None and found.pooled:
+    if (
+        (follow_up := found.follow_up)
+        and follow_up.level is not None
+        and found.pooled
+        and follow_up.comparable(x)
+    ):
         groups = None if x is follow_up.event else as_groups(x)
         figure = survival_figure(
             follow_up, survival_curves(follow_up, groups), groups.name if groups else "", False

@@ -130,7 +130,7 @@ def _answers(result: Result, tables: dict[str, Table]) -> list[Block]:
         figure = survival.survival_figure(
             found.follow_up, found.curves, found.groups.name if found.groups else "", True
         )
-        caption = f"{survival.survival_text(found, bool(result.design.patient))} {figure.caption}"
+        caption = f"{survival.survival_text(found)} {figure.caption}"
         blocks += [
             replace(figure, title="Kaplan–Meier curves", caption=caption),
             survival.survival_table(found),

@@ -45,6 +45,8 @@ def roc_text(roc: Roc, threshold: float, chosen: bool) -> str:
         "is called "
         f"positive at {number_text(threshold)} or {'more' if roc.rising else 'less'}."
     )
+    if roc.patients is not None:
+        text += f" The intervals allow for the rows being those of {roc.patients.max() + 1:,} patients."
     return (
         text
         if chosen
@@ -123,6 +125,9 @@ def agreement_text(found: MethodAgreement) -> str:
         "95 % of differences "
         f"are expected from {interval_text((found.lower.value, found.upper.value))}."
     )
+    if found.patients:
+        text += f" The test and the limits allow for the pairs being those of {found.patients:,} patients."
+        text += " The line has no intervals for repeated pairs."
     if found.widening.p < _WIDENING_P:
         text += " Their size changes with the level, so those limits do not hold across the range."
     if not math.isfinite(found.slope.value):

@@ -240,6 +240,8 @@ def _survival(found: Association) -> str:
     x, time, event, estimate = found.x, found.y, found.follow_up.event, found.estimate
     if x is event:
         return f"{time.name} goes with {event.name}, which tells where it is censored"
+    if found.follow_up.comparable(x) is None:
+        return f"{time.name} goes with {x.name}, which changes within patients and so has no hazard ratio"
     if estimate is None:
         return f"{time.name} goes with {x.name}, but {event.name} censors it. Survival can compare it"
     what = f"The event ({event.name} = {found.follow_up.event_text})"

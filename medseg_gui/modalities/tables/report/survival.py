@@ -66,7 +66,7 @@ def survival_figure(
     )
 
 
-def survival_text(survival: Survival, repeated: bool) -> str:
+def survival_text(survival: Survival) -> str:
     follow_up = survival.follow_up
     text = (
         f"The event is {follow_up.event.name} = {follow_up.event_text}. Other rows are censored, and drawn "
@@ -74,9 +74,11 @@ def survival_text(survival: Survival, repeated: bool) -> str:
     )
     if math.isfinite(survival.log_rank_p):
         text = f"Log-rank test: {p_phrase(survival.log_rank_p)}. {text}"
-    if repeated:
-        text += " Some patients have several rows, which this takes for independent: filter to one row each."
-    return text
+    if follow_up.final_rows is not None:
+        text += " Each patient counts once, with their last row."
+    elif follow_up.patients_in(follow_up.known) is not None:
+        text += " Each row is an outcome of its own; tests and intervals allow for a patient's several rows."
+    return f"{text} {survival.remark}".strip()
 
 
 def survival_table(survival: Survival) -> Table:
@@ -125,6 +127,7 @@ def survival_values(survival: Survival) -> dict[str, Any]:
         "event_value": follow_up.event_text,
         "by": survival.groups.name if survival.groups else None,
         "log_rank_p": survival.log_rank_p,
+        "text": survival_text(survival),
         "groups": [
             {
                 "group": name,

@@ -231,7 +231,7 @@ class SurvivalPage(_Adjusting):
         self.figure.show_figure(survival.survival_figure(found.follow_up, found.curves, grouping, True))
         _show_fitted(self.table, survival.survival_table(found), 4)
         self.show_adjusted(survival.adjusted_hazards(found))
-        return survival.survival_text(found, bool(result.design.patient))
+        return survival.survival_text(found)
 
 
 class RocPage(QuestionPage):

@@ -1,5 +1,5 @@
-# Writes trial.csv and visits.csv, which are simulated, and R's answers for them to answers.json.
-# Run it in this folder: Rscript answers.R. It needs the packages survival, pROC and jsonlite.
+# Writes trial.csv, visits.csv and eyes.csv, which are simulated, and R's answers for them to answers.json.
+# Run it in this folder: Rscript answers.R. It needs the packages survival, pROC, sandwich and jsonlite.
 library(survival)
 set.seed(7)
 n <- 120
@@ -86,6 +86,34 @@ answers <- with(trial, {
       cough = list(p = mcnemar.test(table(first$cough, second$cough), correct = FALSE)$p.value)
     ),
     friedman = friedman.test(hb ~ visit | patient, visits)$p.value
+  )
+})
+
+# Up to three rows of a patient, each an outcome of its own.
+patient <- rep(1:60, sample(1:3, 60, TRUE))
+m <- length(patient)
+frail <- rnorm(60)[patient]
+treated <- rbinom(m, 1, 0.5)
+lasts <- rexp(m, exp(frail - 0.6 * treated) / 20)
+old <- round(20 + 3 * frail + rnorm(m), 1)
+eyes <- data.frame(
+  patient, treated, old, new = round(old + 0.5 + rnorm(60)[patient] + rnorm(m, 0, 0.5), 1),
+  months = ceiling(pmin(lasts, 40)), failure = as.integer(lasts < 40)
+)
+write.csv(eyes, "eyes.csv", row.names = FALSE, quote = FALSE)
+answers$eyes <- with(eyes, {
+  fit <- coxph(Surv(months, failure) ~ treated, cluster = patient)
+  ranked <- concordance(failure ~ old, cluster = patient)
+  around <- function(value, variance) value + c(-1, 1) * qt(0.975, 59) * sqrt(as.vector(variance))
+  bias <- lm(I(new - old) ~ 1)
+  squares <- anova(lm(I(new - old) ~ factor(patient)))$"Mean Sq"
+  list(
+    hazard = wald(fit, "treated", exp), log_rank = pchisq(as.vector(fit$rscore), 1, lower.tail = FALSE),
+    adjusted = wald(coxph(Surv(months, failure) ~ treated + old, cluster = patient), "treated", exp),
+    low = survfit(Surv(months, failure) ~ treated, cluster = patient, robust = TRUE)$lower,
+    auc = around(ranked$concordance, ranked$var * 60 / 59),
+    bias = around(coef(bias)[[1]], sandwich::vcovCL(bias, patient)),
+    sd = sqrt(squares[2] + (squares[1] - squares[2]) / ((m^2 - sum(table(patient)^2)) / (59 * m)))
   )
 })
 jsonlite::write_json(answers, "answers.json", auto_unbox = TRUE, digits = I(10), na = "null")
