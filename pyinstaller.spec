@@ -18,40 +18,13 @@ from medseg_gui.networks.installing import install
 ROOT, WORK = Path(globals()["SPECPATH"]), Path(globals()["workpath"])
 sys.path.insert(0, str(ROOT / "desktop"))
 
-from licences import write_licences  # noqa: E402
+from licences import foreign_modules, write_licences  # noqa: E402
 
 # readline is GPL. The rest is imported only by parts of our libraries that we never call.
 UNUSED_MODULES = [
-    *(
-        "readline",
-        "tkinter",
-        "curses",
-        "sqlite3",
-        "setuptools",
-        "pkg_resources",
-        "pytest",
-        "hypothesis",
-        "mypy",
-    ),
-    *(
-        "matplotlib",
-        "pandas",
-        "IPython",
-        "rich",
-        "pygments",
-        "psutil",
-        "openpyxl",
-        "pyqtgraph.opengl",
-        "PIL._avif",
-    ),
-    *(
-        "imageio",
-        "networkx",
-        "onnx.reference",
-        "onnx.backend",
-        "onnxruntime.transformers",
-        "skimage.filters.rank",
-    ),
+    *("readline", "tkinter", "curses", "sqlite3", "pyqtgraph.opengl", "PIL._avif", "imageio", "networkx"),
+    *("onnx.reference", "onnx.backend", "onnxruntime.transformers", "skimage.filters.rank"),
+    *(f"imagecodecs._{name}" for name in ("avif", "brunsli", "heif", "jetraw", "jpegxs", "sz3", "tiff")),
     *(f"skimage.{name}" for name in ("feature", "future", "graph", "io", "registration", "restoration")),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Sql", "Designer", "DBus")),
 ]
@@ -83,7 +56,7 @@ analysis = Analysis(
     pathex=[str(ROOT)],
     hiddenimports=collect_submodules("medseg_gui") + collect_submodules("imagecodecs"),
     datas=[(str(ROOT / name), f"medseg_gui/{name}") for name in ("resources", "docs")] + WEIGHTS,
-    excludes=UNUSED_MODULES,
+    excludes=UNUSED_MODULES + foreign_modules(),
 )
 if sys.platform == "linux":
     # The desktop's own libraries must match its drivers and fonts. Only Python's are kept.

@@ -1,4 +1,4 @@
-"""Gathers the licences of everything that the desktop build contains."""
+"""Which packages the desktop build may contain, and their licences."""
 
 import re
 import sys
@@ -27,6 +27,16 @@ def dependencies(name, found):
                 found[package.name] = package
                 dependencies(package.name, found)
     return found
+
+
+def foreign_modules():
+    """What is installed only for development. A library's optional import would draw it into a build."""
+    wanted = {"medseg", *dependencies("medseg", {})}
+    return [
+        module
+        for module, packages in metadata.packages_distributions().items()
+        if wanted.isdisjoint(packages) and module.isidentifier() and "pyinstaller" not in module.lower()
+    ]
 
 
 def write_licences(path):
