@@ -13,7 +13,7 @@ from skimage import color, filters, graph, segmentation
 
 from benchmarks import image_files, image_scorer
 from benchmarks.harness import DATA, command, duration, seconds, window
-from benchmarks.image_clicks import KINDS, boxed, cases, clicked, next_click
+from benchmarks.image_clicks import KINDS, boxed, cases, clicked, field_cases, next_click
 from medseg_gui import image
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
@@ -138,8 +138,9 @@ def boundary_accuracy(method):
 
 def click_accuracy():
     for picker in PICKERS:
-        for kind in KINDS:
-            scores = [[*clicked(*each, picker), boxed(*each, picker)] for each in cases(MEDICAL, kind)]
+        for kind in (*KINDS, "he_fields"):
+            things = field_cases(MEDICAL) if kind == "he_fields" else cases(MEDICAL, kind)
+            scores = [[*clicked(*each, picker), boxed(*each, picker)] for each in things]
             medians = ", ".join(f"{each:.3f}" for each in np.median(scores, axis=0))
             yield (
                 f"Dice at 1, 2, 3 clicks and a box, {picker}, {kind} ({len(scores)})",

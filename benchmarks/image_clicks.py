@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import tifffile
+from skimage import measure, segmentation
 
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.progress import Progress
@@ -28,6 +29,16 @@ def cases(medical, kind, held_out=True):
         if (index // 2 if kind == "lungs" else index) % 2 == held_out:
             stack = load(path, Progress())
             yield stack, read_mask(path.with_name(f"{path.stem}_mask.png"), stack.read(0).shape)[0]
+
+
+def field_cases(medical, held_out=True):
+    """About twelve nuclei of every second H&E field. Only convex ones: the masks do not part neighbours."""
+    for path in sorted((medical / "he_fields").glob("*.jpg"))[held_out::2]:
+        field = load(path, Progress())
+        labels = measure.label(read_mask(path.with_name(f"{path.stem}_mask.png"), field.read(0).shape)[0])
+        inland = measure.regionprops(segmentation.clear_border(labels))
+        single = [each.label for each in inland if each.area > 120 and each.solidity > 0.92]
+        yield from ((field, labels == number) for number in single[:: len(single) // 12 or 1])
 
 
 def mask_of(outline, shape):

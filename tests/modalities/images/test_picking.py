@@ -56,6 +56,20 @@ def test_a_click_takes_the_sore_and_not_the_limb(picker, radius, offset):
     assert dice(edited(rgb, Click((120 + offset * radius, 110)), picker=picker), sore) > 0.9
 
 
+def test_a_click_near_a_sores_edge_takes_the_sore_too():
+    rgb, sore, _ = sore_on_limb()
+    assert dice(edited(rgb, Click((129, 110))), sore) > 0.9
+
+
+def test_a_speckled_thing_that_touches_its_like_is_closed_off():
+    """The merge tree has no such region: speckle joins its parts to the neighbour's first."""
+    y, x = np.indices((200, 260))
+    thing, neighbour = np.hypot(x - 100, y - 100) < 45, (x > 140) & (abs(y - 100) < 25)
+    speckle = np.random.default_rng(0).rayleigh(1, (50, 65)).repeat(4, 0).repeat(4, 1)
+    grey = (np.where(thing | neighbour, 45, 90) * speckle).clip(0, 255).astype(np.uint8)
+    assert dice(edited(np.dstack([grey] * 3), Click((95, 105))), thing) > 0.88
+
+
 @pytest.mark.parametrize("point", [(48, 24), (40, 20), (60, 27)])
 def test_a_long_even_shape_is_taken_whole_wherever_it_is_clicked(point):
     y, x = np.indices((48, 96))
@@ -151,7 +165,5 @@ def test_exported_outlines_enclose_exactly_the_masks_pixels(tmp_path, seed):
 @pytest.mark.real_data
 def test_held_out_ultrasound_lesions(data, picker):
     lesions = list(cases(data / "images" / "medical", "breast_ultrasound"))
-    assert np.median([clicked(*each, picker, 1) for each in lesions]) > (
-        0.85 if picker == "network" else 0.65
-    )
+    assert np.median([clicked(*each, picker, 1) for each in lesions]) > 0.85
     assert np.median([boxed(*each, picker) for each in lesions]) > 0.8

@@ -1,15 +1,15 @@
 """Picking by Segment Anything: a glance at the view, then a closer look at what it found there."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.progress import Progress
-from medseg_gui.core.regions import Point
-from medseg_gui.modalities.images.objects import nested, patches
+from medseg_gui.core.regions import Point, as_points
+from medseg_gui.modalities.images.objects.candidates import stepped
 from medseg_gui.modalities.images.objects.edits import Boxed, Click, deepest_point, piece_at
 from medseg_gui.modalities.images.objects.patches import Patch, box_of
 from medseg_gui.modalities.images.settings import Bounds, ClickMark
@@ -22,7 +22,7 @@ _GRID = SIDE // 4
 _CONTEXT = 4  # A closer look is this many times as wide as the object…
 _LEAST_CROP, _WORTH_A_LOOK = 64, 0.6  # …at least this many pixels, and under this share of the first.
 _SURE = 8  # The log odds that stand for a mask that is already there.
-_REGIONS_VOTE = 1.0
+_REGIONS_VOTE = 0.5  # For each of the network's masks, which votes with its own rating. Tuned.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class _Candidate:
     def over(self, crop: Bounds, size: tuple[int, int]) -> Array:
         """As a mask of another crop, with this width and height."""
         own, other = np.reshape(self.crop, (2, 2)), np.reshape(crop, (2, 2))
-        cell, step = (own[1] - own[0]) / _GRID, (other[1] - other[0]) / size
+        cell, step = (own[1] - own[0]) / self.log_odds.shape[::-1], (other[1] - other[0]) / size
         placing = np.c_[np.diag(step / cell), (other[0] + step / 2 - own[0]) / cell - 0.5]
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return np.asarray(cv2.warpAffine(self.log_odds, placing, size, None, flags, cv2.BORDER_REPLICATE) > 0)
@@ -48,17 +48,25 @@ class NetworkPicker:
     embedding: Callable[[Bounds], sam.Embedding]
     progress: Progress
 
-    def outlined(self, click: Click, by_regions: Array) -> tuple[Array, Bounds]:
-        """The reading of a click that the others, and the merge tree, agree with most."""
+    def outlined(
+        self, click: Click, by_regions: Array, likeliest: list[tuple[Array, float]]
+    ) -> tuple[Array, Bounds]:
+        """The reading of a click that the others agree with most.
+
+        `by_regions` is the answer without the network. The `likeliest` such answers, at any size and with
+        their chances, vote too.
+        """
         marks, crop = (ClickMark(click.point),), click.view or self._whole
+        voters = [_Candidate(self._whole, mask - np.float32(0.5), chance) for mask, chance in likeliest]
         candidates = self._propose(crop, marks)
-        best = candidates[int(self._support(candidates, crop, by_regions).argmax())]
+        best = candidates[int(_support(candidates, voters, crop).argmax())]
         if (closer := self._around(self._mask(best, click.point), click.point, crop)) != crop:
             candidates, crop = candidates + self._propose(closer, marks), closer
-        areas = [np.mean(each.log_odds > 0) * np.prod(_size(each.crop)) for each in candidates]
-        best = candidates[
-            nested.stepped(np.array(areas), self._support(candidates, crop, by_regions), click.steps)
-        ]
+        if by_regions.any():
+            boxed = self._propose(crop, marks, Boxed(*as_points(Patch.around(by_regions).corners)))[0]
+            candidates.append(replace(boxed, quality=0))  # It only repeats the voters.
+        areas = np.array([np.mean(each.log_odds > 0) * np.prod(_size(each.crop)) for each in candidates])
+        best = candidates[stepped(areas, _support(candidates, voters, crop), click.steps)]
         return self._mask(best, click.point), crop
 
     def boxed(self, box: Boxed) -> tuple[Array, Bounds]:
@@ -117,18 +125,6 @@ class NetworkPicker:
             _Candidate(crop, odds, float(q)) for odds, q in zip(found.log_odds, found.quality, strict=True)
         ]
 
-    def _support(self, candidates: list[_Candidate], crop: Bounds, by_regions: Array) -> Array:
-        size = (2 * _GRID, 2 * _GRID)
-        masks = [
-            *(each.over(crop, size) for each in candidates),
-            patches.resized(by_regions[box_of(crop)].copy(), size),
-        ]
-        flat = np.reshape(masks, (len(masks), -1)).astype(np.float32)
-        shared = flat @ flat.T
-        dice = 2 * shared / (np.add.outer(shared.diagonal(), shared.diagonal()) + 1)
-        votes = np.array([*(each.quality for each in candidates), _REGIONS_VOTE * len(candidates) / 4])
-        return np.asarray(dice @ votes)[:-1]
-
     def _mask(self, candidate: _Candidate, point: Point | None = None) -> Array:
         """Without the specks and pinholes that the network leaves."""
         crop, mask = candidate.crop, np.zeros(self.shape, bool)
@@ -150,6 +146,16 @@ class NetworkPicker:
         middle = (places.min(axis=0) + places.max(axis=0)) / 2
         left, top = np.clip(middle - size / 2, 0, self.shape[::-1] - size).astype(int).tolist()
         return left, top, left + int(size[0]), top + int(size[1])
+
+
+def _support(candidates: list[_Candidate], voters: list[_Candidate], crop: Bounds) -> Array:
+    masks = [each.over(crop, (2 * _GRID, 2 * _GRID)) for each in (*candidates, *voters)]
+    flat = np.reshape(masks, (len(masks), -1)).astype(np.float32)
+    shared = flat @ flat.T
+    dice = 2 * shared / (np.add.outer(shared.diagonal(), shared.diagonal()) + 1)
+    ratings, chances = (np.array([each.quality for each in group]) for group in (candidates, voters))
+    votes = np.r_[ratings, _REGIONS_VOTE * np.count_nonzero(ratings) * chances / chances.sum()]
+    return np.asarray(dice @ votes)[: len(candidates)]
 
 
 def _size(crop: Bounds) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Picking from the merge tree. Masks come and go at full size; only what changes is found on the tree."""
+"""Picking without a network. Masks come and go at full size; what changes is found at the working size."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from medseg_gui.core.regions import Point, box_corners, rasterise
 from medseg_gui.modalities.images.hierarchy.segmentation import Segmentation
 from medseg_gui.modalities.images.image import Image
 from medseg_gui.modalities.images.objects import nested, patches
+from medseg_gui.modalities.images.objects.candidates import Candidates, stepped
 from medseg_gui.modalities.images.objects.edits import Boxed, Click, deepest_point, rim_from
 from medseg_gui.modalities.images.objects.patches import Patch
 from medseg_gui.modalities.images.objects.strokes import LeafSelection, apply_stroke, pixels_under
@@ -25,6 +26,8 @@ _PINHOLE = 0.02  # Holes below this share of the object are hairs, glints or noi
 class RegionPicker:
     image: Image
     found: Segmentation
+    lab: Array
+    """The picture at the working size, in CIELAB."""
     sums: Array
 
     @property
@@ -33,13 +36,12 @@ class RegionPicker:
 
     def outlined(self, click: Click, progress: Progress, without: Point | None = None) -> Array:
         """The structure under a click, which may not reach another point."""
-        tree = self.found.coarse
-        level, scores = nested.scored(tree, self.sums, self._small(click.point))
-        x, y = self._small(without or click.point)
-        allowed = max(1, level[tree.leaves[int(y), int(x)]]) if without else len(scores)
-        areas = np.cumsum(np.bincount(level, tree.areas))
-        chosen = nested.stepped(areas[:allowed], scores[:allowed], click.steps)
-        return self._full(_without_pinholes((level <= chosen).take(tree.leaves)), progress)
+        found = self.candidates(click.point)
+        merits = found.merits(found.avoiding(self._small(without)) if without else True)
+        return self._full(_without_pinholes(found.mask(stepped(found.areas, merits, click.steps))), progress)
+
+    def candidates(self, point: Point) -> Candidates:
+        return Candidates.at(self._small(point), self.found.coarse, self.sums, self.lab)
 
     def boxed(self, box: Boxed, progress: Progress) -> Array:
         """The region that best fills the oval in a box, cut off at the box."""

@@ -1,6 +1,5 @@
-"""The nested regions around a click, each scored by how much it looks like the thing that was meant."""
+"""The nested regions around a click, and how much each looks like a thing."""
 
-import cv2
 import numpy as np
 
 from medseg_gui.core.arrays import Array
@@ -8,28 +7,14 @@ from medseg_gui.core.regions import Point
 from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree
 from medseg_gui.modalities.images.objects.strokes import joins
 
-_WEIGHTS = {
-    "log lifetime": -1.01,
-    "compactness": 5.72,
-    "area": 0.05,
-    "rim": -3.71,
-    "off centre": -1.99,
-    "ellipticity": 1.68,
-    "variance": 2.54,
-    "contrast": 0.35,
-    "speck": -2.53,
-    "holds another": -3.12,
-    "lifetime": 6.2,
-}
-"""A softmax over the nested regions, fitted to clicks on half the benchmark's pictures and drawn shapes."""
-_SPECK = 150  # Working pixels. Smaller regions are seldom meant.
+_SPECK = 80  # Working pixels. A smaller region is no thing in itself.
 _GROWTH = 1.2  # Nested regions count as one structure while their areas lie within this factor.
 _COLOUR_NOISE = 4  # Squared CIELAB units.
 
 
-def leaf_sums(rgb: Array, tree: MergeTree) -> Array:
+def leaf_sums(lab: Array, tree: MergeTree) -> Array:
     """(9, leaves): the sums of L, a, b, their squares together, x, y, x², y² and xy."""
-    lab = cv2.cvtColor(rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab).reshape(-1, 3).T
+    lab = lab.reshape(-1, 3).T
     y, x = np.indices(tree.leaves.shape, float).reshape(2, -1)
     leaves = tree.leaves.ravel().astype(np.intp)
     return np.array(
@@ -37,8 +22,8 @@ def leaf_sums(rgb: Array, tree: MergeTree) -> Array:
     )
 
 
-def scored(tree: MergeTree, sums: Array, point: Point) -> tuple[Array, Array]:
-    """For each leaf, the first of the nested regions that holds it; and each region's score."""
+def described(tree: MergeTree, sums: Array, point: Point) -> tuple[Array, dict[str, Array]]:
+    """For each leaf, the first of the nested regions that holds it; and the regions' features."""
     merges, level = np.unique(joins(tree, tree.leaves[int(point[1]), int(point[0])]), return_inverse=True)
     last = len(merges) - 1
 
@@ -65,9 +50,10 @@ def scored(tree: MergeTree, sums: Array, point: Point) -> tuple[Array, Array]:
     surround = (totals[:3, double] - totals[:3]) / np.maximum(area[double] - area, 1)
     variance = squares - (colour**2).sum(axis=0) + _COLOUR_NOISE
     contrast = ((surround - colour) ** 2).sum(axis=0) * (area[double] > area) + _COLOUR_NOISE
-    # A sore is a thing in itself, though the limb around it has the stronger edge.
-    standing = 20 * lifetime * compactness * (area > _SPECK) * np.log1p(contrast / variance)
-    features = {
+    # Each factor is near 1 for a round, even, lasting region.
+    standing = (20 * compactness * np.tanh(contrast / variance / 10) * np.tanh(5 * lifetime)) ** 2
+    standing *= area > _SPECK
+    return level, {
         "lifetime": lifetime,
         "log lifetime": np.log(lifetime),
         "compactness": np.log(compactness),
@@ -77,21 +63,9 @@ def scored(tree: MergeTree, sums: Array, point: Point) -> tuple[Array, Array]:
         "ellipticity": np.log(area / np.sqrt(spread)),
         "variance": np.log(variance),
         "contrast": np.log(contrast),
-        "speck": np.log(_SPECK / area).clip(0),
-        "holds another": np.r_[0, np.maximum.accumulate(standing)][np.searchsorted(area, area / 4)],
+        # A sore is a thing in itself, though the limb around it has the stronger edge.
+        "holds a region": np.r_[0, np.maximum.accumulate(standing)][np.searchsorted(area, area / 8)],
     }
-    return level, np.sum([_WEIGHTS[name] * values for name, values in features.items()], axis=0)
-
-
-def stepped(areas: Array, scores: Array, steps: int) -> int:
-    """The best candidate, or the distinct one that is this many steps larger."""
-    kept: list[int] = []
-    sizes = np.log(areas.clip(1))
-    for index in np.argsort(-scores).tolist():
-        if all(abs(sizes[index] - sizes[other]) > 2 * np.log(_GROWTH) for other in kept):
-            kept.append(index)
-    ladder = sorted(kept, key=lambda index: areas[index])
-    return ladder[int(np.clip(ladder.index(kept[0]) + steps, 0, len(ladder) - 1))]
 
 
 def best_overlap(tree: MergeTree, wanted: Array, point: Point) -> Array:

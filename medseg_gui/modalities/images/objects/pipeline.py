@@ -63,8 +63,8 @@ class ObjectEditor:
     settings: Settings
     look: Look
 
-    def segmentation(self, frame: int, progress: Progress) -> Segmentation:
-        return self._regions(self.stack.shown(frame, self.look), progress).found
+    def regions(self, frame: int, progress: Progress) -> RegionPicker:
+        return self._regions(self.stack.shown(frame, self.look), progress)
 
     def prepare(self, frame: int, view: Bounds | None, progress: Progress) -> None:
         """Do ahead what the first click will need."""
@@ -150,7 +150,7 @@ class ObjectEditor:
             found = regions.outlined(click, progress)
             if network:
                 progress.partial(lambda: Patch.around(found))
-                better, crop = network.outlined(click, found)
+                better, crop = network.outlined(click, found, regions.candidates(click.point).likeliest())
                 if better[at]:
                     return _stored(
                         image, mask | _sharper(better, found), replace(state, crop=crop), SAM.title
@@ -174,7 +174,7 @@ class ObjectEditor:
         found = segmentation(
             image, load_model(settings.model), settings.method, settings.megapixels, progress
         )
-        return RegionPicker(image, found, _leaf_sums(image, found))
+        return RegionPicker(image, found, *_colours(image, found))
 
     def _network(self, image: Image, progress: Progress) -> "NetworkPicker | None":
         if picker_of(self.settings) != "network":
@@ -215,8 +215,9 @@ def segmentation(
 
 
 @stage
-def _leaf_sums(image: Image, found: Segmentation) -> Array:
-    return nested.leaf_sums(found.rgb, found.coarse)
+def _colours(image: Image, found: Segmentation) -> tuple[Array, Array]:
+    lab = cv2.cvtColor(found.rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+    return lab, nested.leaf_sums(lab, found.coarse)
 
 
 @stage

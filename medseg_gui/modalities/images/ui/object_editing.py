@@ -179,7 +179,7 @@ class ObjectEditing(QObject):
         def work(progress: Progress) -> Segmentation | Patch | None:
             with suppress(UserError):  # The analysis, or the click itself, will say so.
                 if not has_regions:
-                    return editor.segmentation(frame, progress)
+                    return editor.regions(frame, progress).found
                 if not hover:
                     editor.prepare(frame, None, progress)
                     return None
