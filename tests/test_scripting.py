@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tracemalloc
 import weakref
 
 import numpy as np
@@ -14,6 +15,8 @@ import pytest
 
 from medseg_gui import cardiac
 from medseg_gui.core.folders import shipped
+from medseg_gui.core.progress import Progress
+from medseg_gui.core.runner import Runner
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.scripting import UserError
 
@@ -48,6 +51,26 @@ def test_a_dropped_result_frees_its_data(movie):
         del result
         assert data() is None
     finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize("modality", MODALITIES, ids=lambda modality: modality.name)
+def test_a_finished_file_leaves_nothing_for_the_garbage_collector(modality, examples):
+    """It may not run for a hundred files of a batch."""
+    runner = Runner(modality, modality.empty_study().adding(examples(modality)[:1]))
+
+    def finish(source):
+        with runner.loaded(source, Progress()) as data:
+            runner.report(source, data, runner.analyse(source, data, Progress()))
+
+    finish(runner.study.source)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        finish(runner.study.source)
+        assert tracemalloc.get_traced_memory()[0] < 600_000
+    finally:
+        tracemalloc.stop()
         gc.enable()
 
 

@@ -22,9 +22,7 @@ def configure_process() -> None:
     """Call this before NumPy, OpenCV or Qt is imported."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    # Libraries live until the end. Searching them for garbage, as they load and again at exit, would take a
-    # tenth of a short command.
-    gc.set_threshold(20_000)
+    # Searching the libraries for garbage at exit would take a tenth of a short command.
     atexit.register(gc.freeze)
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="pydicom")  # Its warnings quote header values.

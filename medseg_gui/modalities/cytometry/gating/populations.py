@@ -97,38 +97,45 @@ class Panel:
         raise Misfit(f"the sample lacks {f'{marker} ({name})' if marker else f'the channel {name}'}")
 
 
+class _Steps:
+    """Fits each gate once. A recursive closure or a kept exception would hold the sample in a cycle."""
+
+    def __init__(self, gates: Mapping[str, Gate], panel: Panel) -> None:
+        self._gates, self._panel = gates, panel
+        self._fitted: dict[str, Step | str] = {}
+
+    def of(self, identity: str, trail: tuple[str, ...] = ()) -> Step:
+        if identity not in self._gates:
+            raise Misfit("it refers to a gate that is not there")
+        if identity in trail or len(trail) > _DEEPEST:
+            raise Misfit(f"it depends on itself, or on a chain of more than {_DEEPEST} gates")
+        if identity not in self._fitted:
+            try:
+                self._fitted[identity] = self._fit(self._gates[identity], (*trail, identity))
+            except Misfit as misfit:
+                self._fitted[identity] = str(misfit)
+        if isinstance(known := self._fitted[identity], str):
+            raise Misfit(known)
+        return known
+
+    def _fit(self, gate: Gate, trail: tuple[str, ...]) -> Step:
+        operands = gate.shape.operands if isinstance(gate.shape, Boolean) else ()
+        parent = self.of(gate.parent, trail) if gate.parent else None
+        others = tuple(self.of(operand, trail) for operand, _ in operands)
+        return Step(gate.shape, tuple(map(self._panel.fit, gate.dimensions)), gate.outside, parent, others)
+
+
 def populations_of(
     gates: Sequence[Gate], panel: Panel, colours: Mapping[str, str] | None = None
 ) -> dict[str, Population]:
     """By id, with each gate's descendants straight after it."""
     colours = colours or colours_of(gates)
-    by_id = {gate.id: gate for gate in gates}
-    fitted: dict[str, Step | Misfit] = {}
-
-    def step_of(identity: str, trail: tuple[str, ...]) -> Step:
-        if identity not in by_id:
-            raise Misfit("it refers to a gate that is not there")
-        if identity in trail or len(trail) > _DEEPEST:
-            raise Misfit(f"it depends on itself, or on a chain of more than {_DEEPEST} gates")
-        if identity not in fitted:
-            gate, trail = by_id[identity], (*trail, identity)
-            operands = gate.shape.operands if isinstance(gate.shape, Boolean) else ()
-            try:
-                parent = step_of(gate.parent, trail) if gate.parent else None
-                others = tuple(step_of(operand, trail) for operand, _ in operands)
-                dimensions = tuple(map(panel.fit, gate.dimensions))
-                fitted[identity] = Step(gate.shape, dimensions, gate.outside, parent, others)
-            except Misfit as misfit:
-                fitted[identity] = misfit
-        if isinstance(known := fitted[identity], Misfit):
-            raise known
-        return known
-
+    steps = _Steps({gate.id: gate for gate in gates}, panel)
     found: dict[str, Population] = {}
     for gate, path in _in_order(gates):
         colour = colours.get(gate.id, UNGATED)
         try:
-            found[gate.id] = Population(gate, path, colour, step_of(gate.id, ()))
+            found[gate.id] = Population(gate, path, colour, steps.of(gate.id))
         except Misfit as misfit:
             found[gate.id] = Population(gate, path, colour, None, str(misfit))
     return found
