@@ -31,6 +31,14 @@ class _Candidate:
     log_odds: Array
     quality: float
 
+    def bounds_with(self, places: Array) -> Bounds:
+        """The part of its crop that holds its mask and these places, to spare work on a large picture."""
+        own, cells = np.reshape(self.crop, (2, 2)), Patch.around(self.log_odds > 0).corners + np.c_[[-1, 1]]
+        corners = np.vstack([own[0] + cells * (own[1] - own[0]) / _GRID, places])
+        ends = np.clip([np.floor(corners.min(axis=0)), np.floor(corners.max(axis=0)) + 1], *own)
+        left, top, right, bottom = ends.astype(int).ravel().tolist()
+        return left, top, right, bottom
+
     def over(self, crop: Bounds, size: tuple[int, int]) -> Array:
         """As a mask of another crop, with this width and height."""
         own, other = np.reshape(self.crop, (2, 2)), np.reshape(crop, (2, 2))
@@ -89,12 +97,15 @@ class NetworkPicker:
             crop = self._crop(places, self._whole)
         if not any(each.inside for each in marks):
             marks = (ClickMark(deepest_point(mask)), *marks)
-        box = box_of(crop)
-        share = cv2.resize(mask[box].astype(np.float32), (_GRID, _GRID), interpolation=cv2.INTER_AREA)
-        found = self._propose(crop, marks, earlier=_SURE * (2 * share - 1))[0].over(crop, _size(crop))
+        share = cv2.resize(
+            255 * mask[box_of(crop)].view(np.uint8), (_GRID, _GRID), interpolation=cv2.INTER_AREA
+        )
+        refined = self._propose(crop, marks, earlier=_SURE * (share / 127.5 - 1))[0]
+        near = refined.bounds_with(places)
+        box, found = box_of(near), refined.over(near, _size(near))
         differing = found & ~mask[box] if last.inside else mask[box] & ~found
         mask = mask.copy()
-        mask[box] ^= piece_at(differing, (last.point[0] - crop[0], last.point[1] - crop[1]))
+        mask[box] ^= piece_at(differing, (last.point[0] - near[0], last.point[1] - near[1]))
         return mask, crop
 
     @property
@@ -127,7 +138,7 @@ class NetworkPicker:
 
     def _mask(self, candidate: _Candidate, point: Point | None = None) -> Array:
         """Without the specks and pinholes that the network leaves."""
-        crop, mask = candidate.crop, np.zeros(self.shape, bool)
+        crop, mask = candidate.bounds_with(np.reshape(point or (), (-1, 2))), np.zeros(self.shape, bool)
         found = candidate.over(crop, _size(crop))
         _, pieces, sizes, _ = cv2.connectedComponentsWithStats(found.view(np.uint8))
         if len(sizes) > 1:
