@@ -7,7 +7,6 @@ from PySide6.QtCore import QAbstractItemModel, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QCheckBox,
-    QLayout,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
@@ -71,6 +70,7 @@ class FileList(TakesKeys, QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._shown: object = None
+        self._most_rows = 4
         self.list = QListWidget()
         self.list.setAccessibleName("Open files")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -86,9 +86,7 @@ class FileList(TakesKeys, QWidget):
         self.own_settings = QCheckBox("Tune this file only")
         self.own_settings.setToolTip(tooltip("Settings are shared by the open files unless this is ticked."))
         heading = row(label("Files", "heading"), STRETCH, rename, close, spacing=0)
-        layout = column(heading, self.list, self.own_settings)
-        layout.setSizeConstraint(QLayout.SizeConstraint.SetMaximumSize)  # No taller than its files need.
-        self.setLayout(layout)
+        self.setLayout(column(heading, self.list, self.own_settings))
 
     def show_study(self, study: AnyStudy, labels: Mapping[Path, str]) -> None:
         shown = [(source.path, source.synthetic) for source in study.sources]
@@ -101,6 +99,10 @@ class FileList(TakesKeys, QWidget):
             self.list.setCurrentRow(study.current)
         self.own_settings.setVisible(len(shown) > 1)
         self.own_settings.setChecked(self.own_settings.isChecked() and len(shown) > 1)
+
+    def allow_height(self, pixels: float) -> None:
+        self._most_rows = int(pixels // _ROW_HEIGHT)
+        self._fit_height()
 
     def keys(self) -> Keys:
         return Selection.REMOVE.does(
@@ -118,5 +120,7 @@ class FileList(TakesKeys, QWidget):
                 tooltip(f"{origin}. Reports carry only the label below: double-click to change it.")
             )
             self.list.addItem(item)
-        self.list.setMinimumHeight(min(len(names), 2) * _ROW_HEIGHT + 4)
-        self.list.setMaximumHeight(max(len(names), 1) * _ROW_HEIGHT + 4)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        self.list.setFixedHeight(max(1, min(self.list.count(), self._most_rows)) * _ROW_HEIGHT + 4)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Generic
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QSplitter
 
 from medseg_gui.core.contract import DataT, ResultT
@@ -25,6 +25,7 @@ from medseg_gui.widgets.view import Host, ModalityView
 LEFT, MIDDLE, RIGHT = range(3)
 _RIGHT_WIDTH = 316
 _LEAST_WIDTHS = {LEFT: 160, RIGHT: 280}
+_FILES_SHARE = 0.4  # Of the height, at most, for the list of files.
 _ROOMY = 1300  # In a narrower window the side panels start narrower, so that the picture keeps the room.
 
 
@@ -47,8 +48,7 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
             part.setFocusPolicy(Qt.FocusPolicy(part.focusPolicy().value | Qt.FocusPolicy.ClickFocus.value))
         self.files, self.answer, self.form = FileList(), AnswerPanel(), SettingsForm(modality.settings)
         self._automatic: Mapping[str, float] = {}
-        left = column(margin=10, spacing=10)
-        left.addWidget(self.files, 1)
+        left = column(self.files, spacing=10, margin=10)
         if self.view.side:
             left.addWidget(self.view.side, 1)
         else:
@@ -96,6 +96,10 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
             self._resize(
                 {side: max(round(share * width), _LEAST_WIDTHS[side]) for side, width in self._widths.items()}
             )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.files.allow_height(_FILES_SHARE * self.height())
 
     def _resize(self, widths: Mapping[int, int]) -> None:
         sizes = self.sizes()
