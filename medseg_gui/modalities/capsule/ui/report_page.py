@@ -40,21 +40,14 @@ class ReportPage(QWidget):
         for name, text_box in self.texts.items():
             texts.addRow(name.capitalize(), text_box)
         cleanliness = row(label("Cleanliness of each tertile of the small bowel"), STRETCH, self.accept)
-        self._form = holder(
-            column(
-                texts,
-                cleanliness,
-                row(*self.grades),
-                row(self.scored, STRETCH, self.score),
-                self._lewis,
-                STRETCH,
-            )
+        self._scores = holder(
+            column(cleanliness, row(*self.grades), row(self.scored, STRETCH, self.score), self._lewis)
         )
         self.signature = SignatureForm(editor.host.print_report)
         self.signature.signed.connect(self._sign)
         self.signature.countersigned.connect(self._countersign)
         self.signature.amended.connect(self._amend)
-        self.setLayout(column(scrolling(column(self._form, margin=4)), self.signature))
+        self.setLayout(column(scrolling(column(texts, self._scores, STRETCH, margin=4)), self.signature))
 
     def refresh(self) -> None:
         result, marks = self._editor.result, self._editor.annotations
@@ -80,7 +73,9 @@ class ReportPage(QWidget):
         self.score.setText(
             lewis.lewis_text(score) if score is not None else "Unfinished" if notes.lewis else ""
         )
-        self._form.setEnabled(self._editor.footage is not None and not self._editor.is_frozen)
+        self._scores.setEnabled(not self._editor.is_frozen)
+        for text_box in self.texts.values():
+            text_box.setReadOnly(self._editor.is_frozen)  # Still easy to read, and to copy.
         signatures = marks.ledger.signed.signatures if marks.ledger.signed and self._editor.is_frozen else ()
         obstacle = self._obstacle()
         state = f"Frozen, and {standing(signatures)}." if signatures else obstacle or "Ready to sign."

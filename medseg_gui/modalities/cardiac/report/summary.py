@@ -98,8 +98,11 @@ def _wave_metrics(result: Result, beats: BeatMaps, maps: dict[str, TissueMap]) -
         )
     if len(beats.series) > 2:
         yield Metric("Rhythm", ", ".join(rhythm_of(result, beats) or ["regular"]).capitalize())
-    for name in ("velocity", "frequency", "delay"):
-        yield from median(name)
+    yield from median("velocity")
+    # The spectrum of a train with an extra stimulus and a pause peaks at no rate that the tissue has.
+    if beats.series.is_reentrant or not premature_beats(beats.series.cycles):
+        yield from median("frequency")
+    yield from median("delay")
 
 
 def _notices(result: Result) -> Iterator[Notice]:
