@@ -23,7 +23,15 @@ from medseg_gui.modalities.images.objects.patches import Patch
 from medseg_gui.modalities.images.objects.pipeline import ObjectEditor, picker_of, segmentation
 from medseg_gui.modalities.images.result import Comparison, CountedCells, Part, Picked, Result, RulerReading
 from medseg_gui.modalities.images.scale import PixelScale
-from medseg_gui.modalities.images.settings import Annotations, ClickMark, Marker, Outline, ScaleLine, Settings
+from medseg_gui.modalities.images.settings import (
+    Annotations,
+    ClickMark,
+    Marker,
+    Outline,
+    ScaleLine,
+    Settings,
+    Structure,
+)
 from medseg_gui.modalities.images.stack import Stack
 from medseg_gui.modalities.images.training.model_file import load_model
 
@@ -58,6 +66,9 @@ def analyse(stack: Stack, settings: Settings, annotations: Annotations, progress
     )
     scale = PixelScale.of(image, *sizing)
     result = Result(stack, settings, look, frame, image, found, threshold, scale, objects, readings)
+    if any(each.strokes for each in annotations.objects):
+        own = outlined[: len(annotations.objects)]
+        result = replace(result, migrated=tuple(Structure(name, outlines=masks) for name, masks in own))
     if settings.count:
         marks = tuple(each for each in annotations.cell_marks if each.frame == frame)
         result = replace(result, cells=_counted(stack.read(frame), settings, marks, scale, progress))

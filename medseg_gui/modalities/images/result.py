@@ -10,7 +10,7 @@ from medseg_gui.modalities.images.image import Image
 from medseg_gui.modalities.images.measures import Measures
 from medseg_gui.modalities.images.objects.patches import Patch
 from medseg_gui.modalities.images.scale import PixelScale
-from medseg_gui.modalities.images.settings import Ruler, Settings
+from medseg_gui.modalities.images.settings import Ruler, Settings, Structure
 from medseg_gui.modalities.images.stack import Stack
 
 
@@ -109,6 +109,8 @@ class Result:
     readings: tuple[RulerReading, ...]
     cells: CountedCells | None = None
     comparison: Comparison | None = None
+    migrated: tuple[Structure, ...] = ()
+    """The user's objects as masks, if any was still stored as format 1's clicks."""
 
     @property
     def regions(self) -> int:

@@ -208,7 +208,7 @@ class PickedOn:
 
 @dataclass(frozen=True)
 class Structure:
-    """A named object. One from a format 1 workspace has strokes in place of outlines until it is edited."""
+    """A named object. One from a format 1 workspace has strokes in place of outlines until it is shown."""
 
     name: str
     strokes: tuple[Stroke, ...] = ()

@@ -1,5 +1,8 @@
 import csv
+import json
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,7 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from medseg_gui.core.agreement import dice
-from medseg_gui.modalities.images.objects.patches import united
+from medseg_gui.modalities.images.objects.patches import Patch, united
 from medseg_gui.widgets.forms import dialogs
 from tests import driving
 from tests.modalities.images.writing import ball_series, write_dicom
@@ -211,3 +214,13 @@ def test_a_wound_over_time_leaves_another_patient_out(window, view, tmp_path):
 def test_the_view_fits_a_small_screen(window, view, tmp_path):
     driving.drop(window, ball_series(tmp_path / "ct"))
     assert view.minimumSizeHint().width() <= 540 and view.side.minimumSizeHint().width() <= 160
+
+
+def test_the_first_releases_clicks_become_the_masks_that_it_showed(window, tmp_path):
+    stored = Path(__file__).parents[2] / "stored" / "0.1.0" / "picked"
+    driving.drop(window, shutil.copytree(stored, tmp_path / "old") / "work.medseg")
+    driving.wait_until(lambda: window.tab.analyser.result and not window.tab.analyser.result.migrated)
+    objects = window.tab.host.annotations.objects
+    assert objects and not any(each.strokes for each in objects) and window.document.has_unsaved_work
+    then = json.loads(next((stored / "expected").rglob("result.json")).read_bytes())["objects"]
+    assert [Patch.stored_as(each.outlines[0]).mask.sum() for each in objects] == [o["pixels"] for o in then]

@@ -194,6 +194,8 @@ class View(ModalityView[Stack, Settings, Annotations, Result]):
         self._show_measures()
         self._draw()
         self._settle.start()
+        if final and result and result.migrated:  # Clicks would depend on tomorrow's libraries.
+            self.host.note(replace(self.host.annotations, objects=result.migrated))
 
     def keys(self) -> Keys:
         if self.pages.currentIndex():
