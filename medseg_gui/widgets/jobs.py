@@ -134,7 +134,8 @@ class Jobs(QObject):
         call()
 
     def _show_partial(self, lane: str, job: Job, value: Any) -> None:
-        QTimer.singleShot(1, self, job.answered.set)
+        # PySide does not keep a bound method's object alive, and crashes if the job has gone by then.
+        QTimer.singleShot(1, self, lambda: job.answered.set())
         if job.partial and not job.cancelled.is_set():
             job.partial(value)
             self._give_way(lane, job)
