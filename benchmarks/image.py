@@ -182,17 +182,16 @@ def count_accuracy():
 
 
 def _network_speed():
-    """Ours begins with nothing cached of the picture, and includes the merge tree."""
+    """The merge tree is there, as it answers first. The network has seen nothing of the picture."""
     rgb, _ = lesion(5)
     sam.embed(rgb, sam.TRAINED_SIDE, Progress())
-    plain = seconds(lambda: sam.embed(rgb, sam.TRAINED_SIDE, Progress()), 1)
+    plain = seconds(lambda: sam.embed(rgb, sam.TRAINED_SIDE, Progress()))
     for name, point, beside in (("large", (290, 235), (170, 225)), ("small", (75, 373), (90, 373))):
         first, later = [], []
         for _ in range(3):
-            editor, started = (
-                ObjectEditor(Stack.of(Image(Path(), rgb, rgb)), Settings(), Look()),
-                time.perf_counter(),
-            )
+            editor = ObjectEditor(Stack.of(Image(Path(), rgb, rgb)), Settings(), Look())
+            editor.regions(0, Progress())
+            started = time.perf_counter()
             outline = editor.edited(0, None, Click(point), Progress())
             first.append(time.perf_counter() - started)
             later.append(seconds(partial(editor.edited, 0, outline, Click(beside, False), Progress())))

@@ -59,6 +59,7 @@ def _drop(opened, path):
 
 
 def _cancel(opened, path):
+    driving.wait_until(lambda: not opened.statusBar().cancel.isVisible())
     driving.drop(opened, path, wait=False)
     driving.wait_until(opened.statusBar().cancel.isVisible)
     start = time.perf_counter()

@@ -36,7 +36,9 @@ class StatusBar(QStatusBar):
         timer.start()
 
     def _show_progress(self) -> None:
-        slow = [job for job in self._jobs.visible() if 0 < job.started < time.monotonic() - _QUIET_SECONDS]
+        # Once shown, the bar stays as one job leads to the next, such as opening to analysing.
+        quiet = 0 if self._shown else _QUIET_SECONDS
+        slow = [job for job in self._jobs.visible() if 0 < job.started <= time.monotonic() - quiet]
         self._shown = job = self._shown if self._shown in slow else next(iter(slow), None)
         self._progress.setVisible(job is not None)
         if job:
@@ -48,5 +50,7 @@ class StatusBar(QStatusBar):
             )
 
     def _stop(self) -> None:
-        if self._shown:
+        seen = self._shown
+        self._show_progress()  # The job that was seen may just have led to another.
+        if self._shown and (self._shown is seen or not self._shown.writes):
             self._jobs.stop(self._shown)
