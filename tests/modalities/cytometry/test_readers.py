@@ -126,7 +126,7 @@ def test_each_data_set_is_offered_and_an_lmd_pair_is_one(tmp_path, medseg):
     [
         b"FSC-A,CD3\n1.5,2\n3,4\n",
         b"Run 7\n\nFSC-A;CD3\r\n1,5;2\r\n3;4\r\n",
-        gzip.compress(b'"",FSC-A,CD3\n1,1.5,2\n2,3,4\n'),
+        gzip.compress(b'"",FSC-A,CD3\n1,1.5,2\n2,3,4\n', mtime=0),
     ],
 )
 def test_events_as_csv(tmp_path, content):
