@@ -40,6 +40,8 @@ def test_a_video_that_cannot_be_written_is_an_error(tmp_path):
 
 @pytest.mark.parametrize("change", ["overwritten", "swapped", "emptied", "removed"])
 def test_a_replaced_video_gives_no_more_frames(video, other, tmp_path, change):
+    if sys.platform == "win32" and change in ("swapped", "removed"):
+        pytest.skip("Windows refuses that for an open video")
     path = shutil.copy(video, tmp_path / "study.avi")
     recording = load(path, Progress())
     if change == "swapped":

@@ -1,6 +1,7 @@
 import os
 import shutil
 import struct
+import sys
 import zipfile
 
 import cv2
@@ -293,7 +294,9 @@ def test_a_large_movie_stays_on_disk_and_notices_a_change(name, frames, tmp_path
 
 
 @pytest.mark.parametrize("name", ["plain.tif", "lzw.tif", "folder", "v5.mat", "v73.mat", "movie.npy"])
-def test_a_latin_1_name_opens_and_exports(name, frames, tmp_path, medseg):
+def test_an_unusual_name_opens_and_exports(name, frames, tmp_path, medseg):
+    """On Linux one that is not UTF-8, and elsewhere one outside any code page."""
+    unusual = os.fsdecode(b"caf\xe9") if sys.platform == "linux" else "café 患者 γδ"
     LOSSLESS[name](tmp_path / name, frames[:40])
-    path = (tmp_path / name).rename(tmp_path / (os.fsdecode(b"caf\xe9") + name))
-    assert medseg("cardiac", path, "--out", tmp_path / os.fsdecode(b"r\xe9sultat"))["frames"] == 40
+    path = (tmp_path / name).rename(tmp_path / (unusual + name))
+    assert medseg("cardiac", path, "--out", tmp_path / unusual)["frames"] == 40
