@@ -79,6 +79,11 @@ def test_each_side_keeps_the_work_on_its_own_file(saved):
     assert "other_side" not in study.with_annotations(study.inputs().annotations).source.annotations
 
 
+def test_two_long_things_of_unlike_size_are_no_pair():
+    small = np.pad(sole(True)[::2, ::2], ((60, 60), (0, 0)), "edge")
+    assert thermal.analyse(np.hstack([sole(False), small])).values["sides"] is None
+
+
 def test_a_nudge_moves_the_other_side():
     both = np.hstack([sole(False), sole(True)])
     laid, nudged = (

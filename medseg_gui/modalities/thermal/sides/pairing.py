@@ -8,7 +8,7 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.regions import Point
-from medseg_gui.modalities.thermal.measures.anatomy import kind_of, main_parts
+from medseg_gui.modalities.thermal.measures.anatomy import kind_of, long_axis, main_parts, points_of
 from medseg_gui.modalities.thermal.sides.alignment import align, likeness
 from medseg_gui.modalities.thermal.sides.comparison import (
     LEAST_DICE,
@@ -22,6 +22,7 @@ from medseg_gui.modalities.thermal.sides.comparison import (
 )
 from medseg_gui.modalities.thermal.templates.zones import handedness
 
+_MOST_LENGTH_RATIO = 1.5  # Leaves room for a foot that is tilted or partly amputated.
 WHOLE = "Whole"
 
 
@@ -47,6 +48,10 @@ def pair_within(celsius: Array, body: Array, nudge: Point) -> Pair | None:
     """Two separate limbs that are each other's mirror images. The map covers both."""
     parts = main_parts(body)
     if len(parts) != 2 or "other" in map(kind_of, parts):
+        return None
+    # The fit would stretch any long thing over another, but two limbs before one camera are of a size.
+    lengths = [np.ptp((points := points_of(part)) @ long_axis(points)) for part in parts]
+    if max(lengths) > _MOST_LENGTH_RATIO * min(lengths):
         return None
     forth = align(parts[0], parts[1], True, nudge)
     if forth.dice < LEAST_DICE:
