@@ -52,12 +52,11 @@ def _drawn(seed):
     return (rgb + random.normal(0, random.uniform(1, 8), rgb.shape)).clip(0, 255).astype(np.uint8), thing
 
 
-def _pictures(held_out):
+def _pictures():
     """The kind, the picture and its things."""
     medical = DATA / "images" / "medical"
-    every = {kind: cases(medical, kind, held_out) for kind in KINDS} | {
-        "fields": field_cases(medical, held_out)
-    }
+    every = {kind: cases(medical, kind, held_out=False) for kind in KINDS}
+    every["fields"] = field_cases(medical, held_out=False)
     for kind, pairs in every.items():
         things = {}
         for stack, truth in pairs:
@@ -69,14 +68,14 @@ def _pictures(held_out):
             small = cv2.resize(rgb, None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA)
             yield kind, small[::-1], [patches.resized(each.copy(), small.shape[:2])[::-1] for each in truths]
     for seed in range(_DRAWN):
-        rgb, thing = _drawn(seed + 1000 * held_out)
+        rgb, thing = _drawn(seed)
         yield "sores" if seed % 6 == 1 else "drawn", rgb, [thing]
 
 
-def clicks(held_out=False):
+def clicks():
     """The kind, the candidates and each one's Dice, for a click at a thing's deepest point and beside."""
     random = np.random.default_rng(0)
-    for kind, rgb, truths in _pictures(held_out):
+    for kind, rgb, truths in _pictures():
         image = Image(Path(), *[np.ascontiguousarray(rgb)] * 2)
         picker = ObjectEditor(Stack.of(image), Settings(), Look()).regions(0, Progress())
         for truth in map(np.ascontiguousarray, truths):
@@ -95,7 +94,7 @@ def _dice(found, truth):
     return (2 * np.r_[regions, outlines] / (found.areas + truth.sum())).clip(0, 1)
 
 
-def fit(examples, penalty=_PENALTY):
+def fit(examples):
     """A softmax over each click's candidates. Every kind of picture weighs the same."""
     kinds, candidates, scores = zip(*examples, strict=True)
     tables = [found.features() for found in candidates]
@@ -110,8 +109,8 @@ def fit(examples, penalty=_PENALTY):
         logits = rows @ weights
         totals, right = (np.logaddexp.reduceat(each, starts) for each in (logits, logits + rightness))
         pulls = np.exp(logits - totals[click]) - np.exp(logits + rightness - right[click])
-        gradient = rows.T @ (pulls * shares[click]) + 2 * penalty * weights
-        return shares @ (totals - right) + penalty * weights @ weights, gradient
+        gradient = rows.T @ (pulls * shares[click]) + 2 * _PENALTY * weights
+        return shares @ (totals - right) + _PENALTY * weights @ weights, gradient
 
     weights = optimize.minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
     return dict(zip(tables[0], (weights / scales).round(3).tolist(), strict=True))

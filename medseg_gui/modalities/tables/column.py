@@ -138,6 +138,19 @@ class Column:
         return self.far_rows if few else self.far_rows[:0]
 
 
+def repeated_patients(patient: Column | None, rows: Array) -> Array | None:
+    """These rows' patients, numbered from 0, if there are several and any has more than one row.
+
+    A row without a patient stands for one of its own.
+    """
+    if patient is None:
+        return None
+    places = patient.places[rows]
+    own = np.where(places < 0, -1 - np.arange(len(places)), places)
+    distinct, patients = np.unique(own, return_inverse=True)
+    return patients if 1 < len(distinct) < len(places) else None
+
+
 def sample_rows(wanted: Array, most: int) -> Array:
     """The rows that are True, or one at random from each of `most` equal stretches of them."""
     rows = np.flatnonzero(wanted)

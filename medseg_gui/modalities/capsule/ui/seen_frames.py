@@ -30,9 +30,8 @@ class SeenFrames:
         """In the quick view, a frame that is shown stands for its near-duplicates too."""
         for frame in shown:
             stop = frame + 1
-            if stops is not None and frame in stops:
-                later = stops[stops > frame]
-                stop = later[0] if len(later) else len(self._seen)
+            if stops is not None and frame in (onward := stops[np.searchsorted(stops, frame) :])[:1]:
+                stop = onward[1] if len(onward) > 1 else len(self._seen)
             self._seen[frame:stop] = True
         if not self._timer.isActive():
             self._timer.start()

@@ -12,7 +12,7 @@ from medseg_gui.modalities.images.hierarchy.segmentation import Segmentation
 from medseg_gui.modalities.images.image import Image
 from medseg_gui.modalities.images.objects import nested, patches
 from medseg_gui.modalities.images.objects.candidates import Candidates, stepped
-from medseg_gui.modalities.images.objects.edits import Boxed, Click, deepest_point, rim_from
+from medseg_gui.modalities.images.objects.edits import Boxed, deepest_point, rim_from
 from medseg_gui.modalities.images.objects.patches import Patch
 from medseg_gui.modalities.images.objects.strokes import LeafSelection, apply_stroke, pixels_under
 from medseg_gui.modalities.images.settings import ClickMark, Stroke
@@ -34,11 +34,12 @@ class RegionPicker:
     def grain(self) -> float:
         return self.image.shape[0] / len(self.found.rgb)
 
-    def outlined(self, click: Click, progress: Progress, without: Point | None = None) -> Array:
-        """The structure under a click, which may not reach another point."""
-        found = self.candidates(click.point)
+    def outlined(
+        self, found: Candidates, progress: Progress, steps: int = 0, without: Point | None = None
+    ) -> Array:
+        """The structure among a click's candidates, which may not reach another point."""
         merits = found.merits(found.avoiding(self._small(without)) if without else True)
-        return self._full(_without_pinholes(found.mask(stepped(found.areas, merits, click.steps))), progress)
+        return self._full(_without_pinholes(found.mask(stepped(found.areas, merits, steps))), progress)
 
     def candidates(self, point: Point) -> Candidates:
         return Candidates.at(self._small(point), self.found.coarse, self.sums, self.lab)

@@ -17,7 +17,6 @@ from medseg_gui.modalities.images.objects.rays import Rays, find_outlines
 WEIGHTS_FILE = "click-weights.json"
 """`python -m benchmarks.image_click_weights` fits them."""
 _SPECK = 150  # Working pixels. Smaller things are seldom meant.
-_MUCH_SMALLER = 8  # Times, in area.
 _FAINT = 0.02  # Of the best chance. Every size has an outline, and the wheel would stop at all of them.
 _LIKELIEST = 8
 _DISTINCT = 1.44  # The least ratio of areas for the wheel to stop at both.
@@ -68,7 +67,7 @@ class Candidates:
         speck = np.log(_SPECK / self.areas).clip(0)
         # A click seldom lands by chance in a small, crisp thing.
         crisp = self.outline_features["evenness"] ** 2 * mixed.max(axis=1) ** 4
-        holds = (crisp * (self.areas[count:] * _MUCH_SMALLER < self.areas[:, None])).max(axis=1) ** 2
+        holds = (crisp * (self.areas[count:] * nested.MUCH_SMALLER < self.areas[:, None])).max(axis=1) ** 2
         regions = self.region_features | {
             "speck": speck[:count],
             "holds an outline": holds[:count],

@@ -7,6 +7,7 @@ from medseg_gui.core.regions import Point
 from medseg_gui.modalities.images.hierarchy.merge_tree import MergeTree
 from medseg_gui.modalities.images.objects.strokes import joins
 
+MUCH_SMALLER = 8  # Times, in area, than what holds it.
 _SPECK = 80  # Working pixels. A smaller region is no thing in itself.
 _GROWTH = 1.2  # Nested regions count as one structure while their areas lie within this factor.
 _COLOUR_NOISE = 4  # Squared CIELAB units.
@@ -64,7 +65,9 @@ def described(tree: MergeTree, sums: Array, point: Point) -> tuple[Array, dict[s
         "variance": np.log(variance),
         "contrast": np.log(contrast),
         # A sore is a thing in itself, though the limb around it has the stronger edge.
-        "holds a region": np.r_[0, np.maximum.accumulate(standing)][np.searchsorted(area, area / 8)],
+        "holds a region": np.r_[0, np.maximum.accumulate(standing)][
+            np.searchsorted(area, area / MUCH_SMALLER)
+        ],
     }
 
 

@@ -147,10 +147,11 @@ class ObjectEditor:
             return state if state.bits else None
         regions, network = self._regions(image, progress), self._network(image, progress)
         if click.inside and lies_apart(mask, click.point):
-            found = regions.outlined(click, progress)
+            candidates = regions.candidates(click.point)
+            found = regions.outlined(candidates, progress, click.steps)
             if network:
                 progress.partial(lambda: Patch.around(found))
-                better, crop = network.outlined(click, found, regions.candidates(click.point).likeliest())
+                better, crop = network.outlined(click, found, candidates.likeliest())
                 if better[at]:
                     return _stored(
                         image, mask | _sharper(better, found), replace(state, crop=crop), SAM.title
@@ -166,7 +167,8 @@ class ObjectEditor:
             kept = int(mark.point[1]), int(mark.point[0])
             # A right click on the neighbour that came with a thing does not take the thing back.
             if mark.inside and mask[kept] and not found[kept] and leaves_room(mask, click.point, mark.point):
-                found = found | (mask & regions.outlined(Click(mark.point), progress, click.point))
+                thing = regions.outlined(regions.candidates(mark.point), progress, without=click.point)
+                found = found | (mask & thing)
         return _stored(image, nudged(mask, found, click), replace(state, grain=regions.grain), "regions")
 
     def _regions(self, image: Image, progress: Progress) -> RegionPicker:

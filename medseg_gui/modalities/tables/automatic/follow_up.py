@@ -8,9 +8,8 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.errors import UserError
-from medseg_gui.modalities.tables.column import Column
+from medseg_gui.modalities.tables.column import Column, repeated_patients
 from medseg_gui.modalities.tables.headings import plain, vocabulary, words_of
-from medseg_gui.modalities.tables.inference.clustered import repeating
 from medseg_gui.modalities.tables.sheet import Sheet
 
 _EVENT = vocabulary(
@@ -56,7 +55,7 @@ class FollowUp:
         None if the rows are outcomes of their own, such as two eyes, or if no patient has several.
         """
         rows = np.flatnonzero(self._recorded)
-        if self.patient is None or (patients := repeating(self.patient.places[rows])) is None:
+        if (patients := self.patients_in(rows)) is None:
             return None
         times, happened = self.time.values[rows], self.happened[rows]
         order = np.lexsort((times, patients))
@@ -66,8 +65,8 @@ class FollowUp:
         return np.isin(np.arange(len(self._recorded)), rows[final])
 
     def patients_in(self, rows: Array) -> Array | None:
-        """The patients of these known rows, if any has several."""
-        return repeating(self.patient.places[rows]) if self.patient else None
+        """The patients of these rows, if any has several."""
+        return repeated_patients(self.patient, rows)
 
     def comparable(self, column: Column) -> Column | None:
         """The column, with a patient's one value in their final row. None if it changes on the way."""

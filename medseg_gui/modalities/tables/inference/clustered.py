@@ -7,6 +7,8 @@ import numpy as np
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Effect, Interval, t_interval, t_test
+from medseg_gui.modalities.tables.inference.independent import shares_beaten
+from medseg_gui.modalities.tables.inference.repeated import patient_means
 from medseg_gui.numerics.density.conditional import cross_table
 from medseg_gui.numerics.statistics import wilson_interval
 
@@ -31,8 +33,7 @@ def tested(plain: Effect, pulls: Array, patients: Array, null: float) -> Effect:
 def area(plain: Effect, positive: Array, places: Array, patients: Array) -> Effect:
     """The area under a ROC curve, with DeLong's components summed by patient."""
     counts = cross_table(positive.astype(np.intp), places)
-    sizes = counts.sum(axis=1)
-    beaten = (np.cumsum(counts, axis=1) - counts / 2) / sizes[:, None]
+    sizes, beaten = counts.sum(axis=1), shares_beaten(counts)
     shares = np.where(positive, beaten[0, places], 1 - beaten[1, places])
     found = tested(plain, (shares - plain.effect) / sizes[positive.astype(np.intp)], patients, 0.5)
     low, high = np.clip(found.interval, 0, 1).tolist()
@@ -51,18 +52,8 @@ def share_interval(hits: Array, patients: Array) -> Interval:
 def total_sd(values: Array, patients: Array) -> float:
     """Of one value from a new patient: within and between patients together (Bland and Altman 2007)."""
     sizes, n = np.bincount(patients), len(values)
-    means = np.bincount(patients, values) / sizes
+    means = patient_means(patients, values)
     within = ((values - means[patients]) ** 2).sum() / (n - len(sizes))
     between = sizes @ (means - values.mean()) ** 2 / (len(sizes) - 1)
     usual_size = (n**2 - sizes @ sizes) / ((len(sizes) - 1) * n)
     return math.sqrt(within + max(between - within, 0) / usual_size)
-
-
-def repeating(places: Array) -> Array | None:
-    """These rows' patients, numbered from 0, if there are several and any has more than one row.
-
-    A row without a patient, whose place is −1, stands for one of its own.
-    """
-    own = np.where(places < 0, -1 - np.arange(len(places)), places)
-    distinct, patients = np.unique(own, return_inverse=True)
-    return patients if 1 < len(distinct) < len(places) else None

@@ -58,6 +58,11 @@ def spearman(x: Array, y: Array, inflation: float = 1) -> Effect:
     return Effect("Spearman", p, "Spearman's ρ", rho, (min(low, rho), max(high, rho)), len(x), abs(rho))
 
 
+def shares_beaten(counts: Array) -> Array:
+    """For (groups, values) counts: the share of each group that a value outranks, a tie counting half."""
+    return np.asarray((np.cumsum(counts, axis=1) - counts / 2) / counts.sum(axis=1, keepdims=True))
+
+
 def mann_whitney(second: Array, y: Array, inflation: float = 1) -> Effect:
     """The chance that a row of the Boolean `second` group outranks one of the first, a tie counting half.
 
@@ -65,7 +70,7 @@ def mann_whitney(second: Array, y: Array, inflation: float = 1) -> Effect:
     """
     counts = cross_table(second.astype(np.intp), y).astype(float)
     sizes, tied, n = counts.sum(axis=1), counts.sum(axis=0), len(y)
-    beaten = (np.cumsum(counts, axis=1) - counts / 2) / sizes[:, None]
+    beaten = shares_beaten(counts)
     area = float(counts[1] @ beaten[0] / sizes[1])
     spreads = counts[0] @ (1 - beaten[1] - area) ** 2, counts[1] @ (beaten[0] - area) ** 2
     error = math.sqrt(inflation * np.sum(spreads / (sizes * np.maximum(sizes - 1, 1))))

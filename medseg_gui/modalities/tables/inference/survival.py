@@ -8,6 +8,7 @@ from scipy import special
 
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.inference.estimate import Interval
+from medseg_gui.modalities.tables.inference.regression import robust_log_rank
 from medseg_gui.numerics.density.conditional import cross_table
 from medseg_gui.numerics.statistics import Z_95
 
@@ -60,8 +61,11 @@ def kaplan_meier(times: Array, happened: Array, patients: Array | None = None) -
     return SurvivalCurve(distinct, at_risk, events, censored, survival, low, high)
 
 
-def log_rank(groups: Array, times: Array, happened: Array) -> tuple[float, Array]:
-    """The p-value, and each group's events over those expected. Groups and times are places."""
+def log_rank(groups: Array, times: Array, happened: Array, patients: Array | None) -> tuple[float, Array]:
+    """The p-value, and each group's events over those expected. Groups and times are places.
+
+    With `patients`, the test allows for several rows of one.
+    """
     shape = int(groups.max()) + 1, int(times.max()) + 1
     at_risk = _still_there(cross_table(groups, times, shape))
     events = cross_table(groups[happened], times[happened], shape)
@@ -70,10 +74,13 @@ def log_rank(groups: Array, times: Array, happened: Array) -> tuple[float, Array
     weighted = shares * deaths * (everyone - deaths) / np.maximum(everyone - 1, 1)
     variance, expected = np.diag(weighted.sum(axis=1)) - weighted @ shares.T, shares @ deaths
     excess = events.sum(axis=1) - expected
+    ratios = events.sum(axis=1) / np.maximum(expected, 1e-300)
+    if patients is not None:
+        return robust_log_rank(groups, times, happened, patients), ratios
     freedom = np.linalg.matrix_rank(variance, 1e-9 * max(variance.max(), 1e-300))
     statistic = excess @ np.linalg.pinv(variance, 1e-9) @ excess
     p = float(special.chdtrc(freedom, max(statistic, 0))) if freedom else math.nan
-    return p, events.sum(axis=1) / np.maximum(expected, 1e-300)
+    return p, ratios
 
 
 def excess_events(times: Array, happened: Array) -> Array:

@@ -143,14 +143,12 @@ def hazard_by(x: Column, follow_up: FollowUp, rows: Array) -> tuple[Effect, tupl
         (found,) = regression.cox(values[:, None] / unit, times, happened, 1, patients)
         return replace(found, measure=f"Hazard ratio for each {measure}"), None
     used, groups = np.unique(x.places[rows], return_inverse=True)
-    p, ratios = log_rank(groups, times, happened)
+    p, ratios = log_rank(groups, times, happened, patients)
     worst, best = (1, 0) if len(used) == 2 else (int(ratios.argmax()), int(ratios.argmin()))
     others = [group for group in range(len(used)) if group not in (worst, best)]
     (found,) = regression.cox(
         (groups[:, None] == [worst, *others]).astype(float), times, happened, 1, patients
     )
-    if patients is not None:
-        p = regression.robust_log_rank(groups, times, happened, patients)
     test = "Log-rank" if patients is None else "Log-rank, clustered by patient"
     return replace(found, test=test, p=p), (x.levels[used[worst]], x.levels[used[best]])
 

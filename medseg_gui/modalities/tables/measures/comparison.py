@@ -112,7 +112,7 @@ def before_and_after(
 def hazards_before_and_after(
     follow_up: FollowUp, groups: Column, covariates: Sequence[Column], rows: Array
 ) -> tuple[Adjusted, ...]:
-    """The groups and covariates must be `comparable`."""
+    """The groups and covariates come from `comparable_columns`."""
 
     def fit(design: Array, rows: Array, wanted: int) -> list[Effect]:
         times = independent.renumbered(follow_up.time.places[rows])
@@ -121,12 +121,15 @@ def hazards_before_and_after(
     return before_and_after(groups, covariates, rows, fit)
 
 
-def changing_text(follow_up: FollowUp, columns: Sequence[Column]) -> str:
-    """Why survival cannot be compared by some of these columns; or "" if it can."""
-    names = ", ".join(each.name for each in columns if follow_up.comparable(each) is None)
-    return (
-        names and f"Survival is not compared by what changes within patients: {names}. Filter to one visit."
-    )
+def comparable_columns(
+    follow_up: FollowUp, groups: Column, covariates: Sequence[Column]
+) -> tuple[Column | None, tuple[Column, ...], str]:
+    """The groups and covariates that survival can be compared by, and why any were dropped."""
+    found = {each: follow_up.comparable(each) for each in (groups, *covariates)}
+    if names := ", ".join(each.name for each in (groups, *covariates) if found[each] is None):
+        why = f"Survival is not compared by what changes within patients: {names}. Filter to one visit."
+        return found[groups], (), why
+    return found[groups], tuple(filter(None, map(found.get, covariates))), ""
 
 
 def compare(
@@ -269,14 +272,13 @@ def _survival(follow_up: FollowUp, groups: Column, covariates: Sequence[Column])
     found = ColumnComparison(follow_up.time, groups, "survival", None, follow_up=follow_up)
     if follow_up.level is None or groups.name == follow_up.event.name:
         return replace(found, follow_up=None, remark=f"Not compared, as {follow_up.event.name} censors it.")
-    remark = changing_text(follow_up, [groups, *covariates])
-    if (steady := follow_up.comparable(groups)) is None:
+    steady, others, remark = comparable_columns(follow_up, groups, covariates)
+    if steady is None:
         return replace(found, follow_up=None, remark=remark)
     groups, rows = steady, steady.present & follow_up.known
     found = replace(found, groups=groups, remark=remark)
     if not follow_up.happened[rows].any() or not np.ptp(groups.places[rows]):
         return replace(found, remark="Nothing to compare.")
     estimate, contrast = hazard_by(groups, follow_up, rows)
-    others = [] if remark else list(filter(None, map(follow_up.comparable, covariates)))
     adjusted = hazards_before_and_after(follow_up, groups, others, rows) if others else ()
     return replace(found, estimate=estimate, contrast=contrast, adjusted=adjusted)

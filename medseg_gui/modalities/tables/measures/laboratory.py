@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from medseg_gui.core.arrays import Array
-from medseg_gui.modalities.tables.column import Column, sample_rows
+from medseg_gui.modalities.tables.column import Column, repeated_patients, sample_rows
 from medseg_gui.modalities.tables.inference import clustered, independent
 from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Effect, Interval, t_interval
 from medseg_gui.modalities.tables.inference.location import paired_t
@@ -60,20 +60,29 @@ class Roc:
         return {"tp": right, "fp": wrong, "fn": positives - right, "tn": negatives - wrong}
 
     def shares_at(self, threshold: float) -> dict[str, Ranged]:
+        tp, fp, fn, tn = self.counts_at(threshold).values()
+        parts = {"sensitivity": (tp, fn), "specificity": (tn, fp), "ppv": (tp, fp), "npv": (tn, fn)}
+        by_patient = self._intervals_by_patient(threshold)
+        return {
+            name: Ranged(hits / (hits + misses), by_patient.get(name) or wilson_interval(hits, hits + misses))
+            if hits + misses
+            else Ranged(math.nan, NO_INTERVAL)
+            for name, (hits, misses) in parts.items()
+        }
+
+    def _intervals_by_patient(self, threshold: float) -> dict[str, Interval]:
+        """Only these need the rows, which the threshold's slider should otherwise not wait for."""
+        if self.patients is None:
+            return {}
         rows = self.marker.present & self.truth.present
         values, positive = self.marker.ordinal[rows], self.truth.places[rows] == self.level
         called = values >= threshold if self.rising else values <= threshold
-
-        def right_among(among: Array) -> Ranged:
-            hits = (called == positive)[among]
-            if not len(hits):
-                return Ranged(math.nan, NO_INTERVAL)
-            if self.patients is None:
-                return Ranged(float(hits.mean()), wilson_interval(int(hits.sum()), len(hits)))
-            return Ranged(float(hits.mean()), clustered.share_interval(hits, self.patients[among]))
-
         parts = {"sensitivity": positive, "specificity": ~positive, "ppv": called, "npv": ~called}
-        return {name: right_among(among) for name, among in parts.items()}
+        return {
+            name: clustered.share_interval((called == positive)[among], self.patients[among])
+            for name, among in parts.items()
+            if among.any()
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +116,7 @@ def roc_of(marker: Column, truth: Column, level: int, patient: Column | None) ->
     used, rising = counts.any(axis=0), area.effect >= 0.5
     if not rising:
         area = independent.mann_whitney(~positive, places)
-    if (patients := _patients_in(patient, rows)) is not None:
+    if (patients := repeated_patients(patient, rows)) is not None:
         area = clustered.area(area, positive == rising, places, patients)
     order = slice(None, None, -1 if rising else 1)
     called = np.cumsum(counts[:, used][:, order], axis=1)
@@ -130,7 +139,7 @@ def agreement_of(new: Column, old: Column, patient: Column | None) -> MethodAgre
     level, size = (np.unique(each, return_inverse=True)[1] for each in (means, sizes))
     widening = independent.spearman(level, size)
     found = MethodAgreement(new, old, rows, bias, sd, lower, upper, slope, intercept, widening)
-    patients = _patients_in(patient, rows)
+    patients = repeated_patients(patient, rows)
     return found if patients is None else _with_repeated_pairs(found, differences, patients)
 
 
@@ -154,10 +163,6 @@ def _with_repeated_pairs(found: MethodAgreement, differences: Array, patients: A
         intercept=Ranged(found.intercept.value, NO_INTERVAL),
         patients=int(patients.max()) + 1,
     )
-
-
-def _patients_in(patient: Column | None, rows: Array) -> Array | None:
-    return clustered.repeating(patient.places[rows]) if patient else None
 
 
 def passing_bablok(x: Array, y: Array) -> tuple[Ranged, Ranged]:

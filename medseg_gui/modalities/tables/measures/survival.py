@@ -9,12 +9,11 @@ import numpy as np
 from medseg_gui.modalities.tables.automatic.follow_up import FollowUp
 from medseg_gui.modalities.tables.column import Column
 from medseg_gui.modalities.tables.inference.independent import renumbered
-from medseg_gui.modalities.tables.inference.regression import robust_log_rank
 from medseg_gui.modalities.tables.inference.survival import SurvivalCurve, kaplan_meier, log_rank
 from medseg_gui.modalities.tables.measures.comparison import (
     Adjusted,
     as_groups,
-    changing_text,
+    comparable_columns,
     hazards_before_and_after,
 )
 
@@ -48,19 +47,12 @@ def survival_curves(follow_up: FollowUp, groups: Column | None) -> dict[str, Sur
 
 def survival_by(follow_up: FollowUp, by: Column | None, covariates: Sequence[Column]) -> Survival:
     groups = as_groups(by) if by and by.ranked and by not in (follow_up.time, follow_up.event) else None
-    remark = changing_text(follow_up, [groups, *covariates] if groups else [])
-    groups = groups and follow_up.comparable(groups)
-    others = () if remark else tuple(filter(None, map(follow_up.comparable, covariates)))
+    groups, others, remark = comparable_columns(follow_up, groups, covariates) if groups else (None, (), "")
     curves = survival_curves(follow_up, groups)
     rows = follow_up.known & groups.present if groups else follow_up.known
     if groups is None or len(curves) < 2 or not np.any(follow_up.happened[rows]):
         return Survival(follow_up, groups, curves, math.nan, (), (), remark)
-    compared = (
-        renumbered(groups.places[rows]),
-        renumbered(follow_up.time.places[rows]),
-        follow_up.happened[rows],
-    )
-    patients = follow_up.patients_in(rows)
-    p = log_rank(*compared)[0] if patients is None else robust_log_rank(*compared, patients)
+    times, happened = renumbered(follow_up.time.places[rows]), follow_up.happened[rows]
+    p = log_rank(renumbered(groups.places[rows]), times, happened, follow_up.patients_in(rows))[0]
     ratios = hazards_before_and_after(follow_up, groups, others, rows)
     return Survival(follow_up, groups, curves, p, ratios, others, remark)
