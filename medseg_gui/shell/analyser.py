@@ -50,6 +50,8 @@ class Analyser(QObject, Generic[DataT, SettingsT, AnnotationsT, ResultT]):
         self._openings = 0
         jobs.idle.connect(self._loaded.close_dropped)
         self.watcher.changed.connect(self._reload)
+        # Another workspace starts afresh even on the same file, so that a view carries nothing over.
+        document.restored.connect(lambda: self._loaded.keep_only(set()))
 
     @property
     def study(self) -> Study[SettingsT, AnnotationsT]:

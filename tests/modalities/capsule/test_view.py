@@ -145,6 +145,16 @@ def test_what_was_seen_is_saved_and_outlasts_an_undo(window, view, tmp_path):
     assert np.flatnonzero(window.tab.workbench.view.bar.seen).tolist() == [0, *range(100, 160)]
 
 
+def test_another_workspace_of_the_same_study_has_its_own_seen_line(window, view):
+    unread = window.document.snapshot("capsule")
+    for frame in range(100, 160):
+        view.timeline.go_to(frame)
+    driving.wait_until(lambda: window.tab.host.annotations.seen)
+    window.document.restore(unread, None)
+    driving.settle(window)
+    assert np.flatnonzero(view.bar.seen).tolist() == [0]
+
+
 def test_a_landmark_is_found_on_the_mosaic_and_confirmed_ones_give_their_room_back(window, view):
     driving.click(view.candidates.seek)
     while view.finder.isVisible():
