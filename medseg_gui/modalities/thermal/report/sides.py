@@ -97,7 +97,6 @@ def asymmetry_figure(result: Result) -> Figure:
 def blocks(result: Result) -> Iterator[Block]:
     if sides := result.sides:
         yield sides_table(result, sides)
-        spot = "Spot is the difference inside the ring." if sides.spot else "No spot stands out."
-        yield Notice(f"The limit is {result.settings.limit:g} °C. {spot}")
+        yield Notice(f"The limit is {result.settings.limit:g} °C. Spot is the difference inside the ring.")
     elif result.why_no_asymmetry and result.pair is None:
         yield Notice(result.why_no_asymmetry)

@@ -17,7 +17,6 @@ _RIM = 0.035  # The skin curves away here and mixes with the background, so it i
 _SPOT = 0.025  # The SD of the blur that finds a spot: about 3 mm on a sole.
 _PLAY = 0.015  # By which the two sides may still lie apart.
 _SURROUNDINGS = 0.08  # The SD of the blur that a spot must stand out from.
-_FAINTEST = 0.05  # °C. Less would be printed as no difference.
 
 
 @dataclass(frozen=True)
@@ -108,8 +107,6 @@ def most_distinct(overlay: Overlay, within: Array, regions: Mapping[str, Array])
     if np.isnan(scores).all():
         return None
     row, column = map(int, np.unravel_index(np.nanargmax(scores), scores.shape))
-    if abs(overlay.local[row, column]) < _FAINTEST:
-        return None
     region = next((name for name, pixels in regions.items() if pixels[row, column]), "")
     return Spot((column + 0.5, row + 0.5), float(overlay.local[row, column]), region)
 
