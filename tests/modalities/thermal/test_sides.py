@@ -4,6 +4,7 @@ import csv
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -80,8 +81,8 @@ def test_each_side_keeps_the_work_on_its_own_file(saved):
 
 
 def test_two_long_things_of_unlike_size_are_no_pair():
-    small = np.pad(sole(True)[::2, ::2], ((60, 60), (0, 0)), "edge")
-    assert thermal.analyse(np.hstack([sole(False), small])).values["sides"] is None
+    short, long = np.pad(sole(False), ((84, 84), (0, 0)), "edge"), cv2.resize(sole(True), (150, 408))
+    assert thermal.analyse(np.hstack([short, long])).values["sides"] is None
 
 
 def test_a_nudge_moves_the_other_side():

@@ -51,8 +51,7 @@ class Association:
 
     @property
     def both(self) -> Array:
-        known = self.x.present & self.y.present
-        return np.asarray(known & self.follow_up.known if self.follow_up else known)
+        return np.asarray(self.x.present & self.y.present)
 
     @property
     def strength(self) -> float:
