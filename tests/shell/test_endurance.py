@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QApplication, QComboBox, QTabBar, QToolButton
 
 from medseg_gui.core import workspace
@@ -113,6 +114,7 @@ class RestlessUser:
 def test_two_thousand_random_actions_leave_no_error_and_no_stale_result(window, examples, monkeypatch):
     for name in ("file_to_open", "file_to_save", "folder", "files_to_open"):
         monkeypatch.setattr(dialogs, name, lambda *_: [])
+    monkeypatch.setattr(QPrintDialog, "exec", lambda _: False)  # A click may land on Print.
     user = RestlessUser(window, examples)
     for _ in range(2000):
         user.act()
