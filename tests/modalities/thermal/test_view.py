@@ -197,9 +197,11 @@ def test_a_region_drawn_on_a_later_frame_follows_the_hand(window, tmp_path):
     driving.click(view.regions.buttons["Spot"])
     drag(window, view.viewer, (138, 110), (138, 110))
     assert window.tab.host.annotations.regions[0].frame == view.pictures.player.frame == 7
+    driving.wait_until(lambda: len(view.pictures.table.table.rows) == 2)
+    on_last_frame = view.pictures.table.table
     view.pictures.player.timeline.go_to(0)
     assert view.viewer.editor.shapes[0].points[0][0] == pytest.approx(122, abs=3)
-    driving.wait_until(lambda: len(view.pictures.table.table.rows) == 2)
+    driving.wait_until(lambda: view.pictures.table.table is not on_last_frame)  # It follows after a rest.
     assert view.pictures.table.table.rows[1][2] == pytest.approx(
         window.tab.analyser.result.rewarming.curves["Spot 1"][0]
     )
