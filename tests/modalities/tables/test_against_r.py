@@ -161,3 +161,11 @@ def test_rows_that_are_only_repeated_make_no_interval_narrower(tmp_path):
 def test_the_shift_of_large_groups_is_the_median_of_all_differences(decimals, random):
     first, second = random.lognormal(2, 1, (2, 901)).round(decimals)
     assert hodges_lehmann(first, 2 * second)[0] == pytest.approx(np.median(2 * second[:, None] - first))
+
+
+@pytest.mark.real_data
+def test_a_rare_and_strong_risk_has_its_hazard_ratio(data):
+    options = {"time": "time", "event": "status", "event_value": "2", "by": "ascites", "charts": 1}
+    found = table.analyse(data / "tables" / "clinical" / "pbc.csv", **options)
+    (time,) = (each for each in found.values["comparisons"] if each["column"] == "time")
+    assert_agrees(time, {"effect": 7.790136, "interval": [4.891476, 12.40652]})  # R's coxph.

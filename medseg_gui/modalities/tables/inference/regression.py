@@ -11,7 +11,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.tables.inference.estimate import NO_INTERVAL, Effect, t_interval, t_test, z_test
 from medseg_gui.numerics.statistics import Z_95, sigmoid
 
-_MOST_STEPS = 25
+_MOST_STEPS, _MOST_HALVINGS = 30, 12
 _SETTLED = 1e-7  # A step, for standardised predictors.
 _LONGEST_STEP = 2.0
 _ENDLESS_ERROR = 30  # A standard error on the log scale that only perfect separation gives.
@@ -142,17 +142,10 @@ def _ratios(
     wanted: int,
     scatter: Callable[[Array], Array] | None = None,
 ) -> list[Effect]:
-    """Newton's method, and Wald's tests."""
+    """With Wald's tests."""
     if not len(scales):
         return _none(test, measure, shape[0], wanted)
-    coefficients = np.zeros(shape[1])
-    for _ in range(_MOST_STEPS):
-        gradient, information = slopes(coefficients)
-        inverse = np.linalg.inv(information + 1e-10 * np.eye(shape[1]))
-        step = inverse @ gradient
-        coefficients += step * min(1, _LONGEST_STEP / (np.abs(step).max() + 1e-300))
-        if np.abs(step).max() < _SETTLED:
-            break
+    coefficients, inverse, step = _maximised(slopes, shape[1])
     is_separated = np.sqrt(np.abs(np.diag(inverse)[:wanted])) / scales >= _ENDLESS_ERROR
     variances = np.diag(inverse @ scatter(coefficients) @ inverse if scatter else inverse)
     found = []
@@ -167,6 +160,26 @@ def _ratios(
             interval = math.exp(slope - Z_95 * error), math.exp(slope + Z_95 * error)
             found.append(Effect(test, z_test(slope / error), measure, math.exp(slope), interval, shape[0]))
     return found
+
+
+def _maximised(slopes: Slopes, count: int) -> tuple[Array, Array, Array]:
+    """By Newton's method: the coefficients, the inverse of the information, and the last full step."""
+    coefficients = np.zeros(count)
+    gradient, information = slopes(coefficients)
+    for _ in range(_MOST_STEPS):
+        inverse = np.linalg.inv(information + 1e-10 * np.eye(count))
+        step = inverse @ gradient
+        if np.abs(step).max() < _SETTLED:
+            break
+        move = step * min(1, _LONGEST_STEP / np.abs(step).max())
+        rising = gradient @ move
+        # A rare, strong predictor would be thrown from one side of the peak to the other for ever.
+        for share in 0.5 ** np.arange(_MOST_HALVINGS):
+            gradient, information = slopes(coefficients + share * move)
+            if gradient @ move > -rising / 2:
+                break
+        coefficients += share * move
+    return coefficients, inverse, step
 
 
 def _none(test: str, measure: str, n: int, wanted: int) -> list[Effect]:
