@@ -11,7 +11,7 @@ import PIL.Image
 import tifffile
 from skimage import color, filters, graph, segmentation
 
-from benchmarks import image_files, image_scorer
+from benchmarks import image_files, image_scorer, image_volumes
 from benchmarks.harness import DATA, command, duration, seconds, window
 from benchmarks.image_clicks import KINDS, boxed, cases, clicked, field_cases, next_click
 from medseg_gui import image
@@ -115,6 +115,7 @@ def _slic_and_merge(rgb):
 
 def accuracy(folder):
     yield from image_files.dicom_samples()
+    yield from image_volumes.accuracy(folder, PICKERS)
     if IMAGES.is_dir():
         yield from click_accuracy()
         yield from count_accuracy()

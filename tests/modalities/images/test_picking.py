@@ -10,6 +10,7 @@ import pytest
 import roifile
 
 from benchmarks.image_clicks import boxed, cases, clicked, mask_of
+from benchmarks.image_volumes import volume_error
 from medseg_gui import image
 from medseg_gui.core import workspace
 from medseg_gui.core.agreement import dice
@@ -167,3 +168,8 @@ def test_held_out_ultrasound_lesions(data, picker):
     lesions = list(cases(data / "images" / "medical", "breast_ultrasound"))
     assert np.median([clicked(*each, picker, 1) for each in lesions]) > 0.85
     assert np.median([boxed(*each, picker) for each in lesions]) > 0.8
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("lung nodule", 2), ("kidney cyst", 5)])
+def test_a_carried_lesion_shrinks_with_its_slices_and_has_its_volume(kind, seed, picker, tmp_path):
+    assert abs(volume_error(tmp_path, kind, seed, picker)) < 4

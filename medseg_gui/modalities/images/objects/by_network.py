@@ -50,7 +50,7 @@ class _Candidate:
 
 @dataclass(frozen=True, eq=False)
 class NetworkPicker:
-    """Each method gives a mask of the whole picture, and the crop that it was found in."""
+    """Masks are of the whole picture. An edit also gives the crop that its mask was found in."""
 
     shape: tuple[int, int]
     embedding: Callable[[Bounds], sam.Embedding]
@@ -81,12 +81,12 @@ class NetworkPicker:
         crop = self._crop(np.array([box.first, box.opposite]), self._whole)
         return self._mask(self._propose(crop, (), box)[0]), crop
 
-    def followed(self, before: Array) -> tuple[Array, Bounds]:
+    def followed(self, before: Array) -> Array:
         patch = Patch.around(before)
         margin = np.ptp(patch.corners, axis=0) * 0.05 + 1
         box = Boxed(tuple(patch.corners[0] - margin), tuple(patch.corners[1] + margin))
         point, crop = deepest_point(before), self._crop(patch.corners, self._whole)
-        return self._mask(self._propose(crop, (ClickMark(point),), box)[0], point), crop
+        return self._mask(self._propose(crop, (ClickMark(point),), box)[0], point)
 
     def corrected(
         self, mask: Array, marks: tuple[ClickMark, ...], crop: Bounds | None

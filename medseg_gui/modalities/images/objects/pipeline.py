@@ -17,6 +17,7 @@ from medseg_gui.modalities.images.hierarchy.segmentation import Segmentation
 from medseg_gui.modalities.images.image import Image, shrunk
 from medseg_gui.modalities.images.objects import nested, patches
 from medseg_gui.modalities.images.objects.by_regions import RegionPicker, lies_apart
+from medseg_gui.modalities.images.objects.carrying import Appearance
 from medseg_gui.modalities.images.objects.edits import (
     Boxed,
     Click,
@@ -46,9 +47,7 @@ if TYPE_CHECKING:
     from medseg_gui.modalities.images.objects.by_network import NetworkPicker
     from medseg_gui.networks.sam import Embedding
 
-_SAME_OBJECT = 0.4  # The least Dice between an object's masks on neighbouring slices.
 _AGREED = 0.96
-_FADED = 0.5  # An object has ended where it keeps less than this share of its contrast.
 
 
 def picker_of(settings: Settings) -> Picker:
@@ -117,24 +116,19 @@ class ObjectEditor:
         image = self.stack.shown(start.frame, self.look)
         before = patches.united((Patch.stored_as(start),), image.shape)
         look = look_that_shows(image, self.look, deepest_point(before))
-        contrast = _contrast(self.stack.shown(start.frame, look), before)
+        appearance = Appearance.of(self.stack.shown(start.frame, look).rgb, before)
+        quiet = replace(progress, on_update=None)
         for frame in progress.each(frames, "Carrying"):
-            image, state = self.stack.shown(frame, look), Outline(frame, (0, 0, 0, 0), "")
-            quiet = replace(progress, on_update=None)
+            image = self.stack.shown(frame, look)
             regions = self._regions(image, quiet)
-            mask, maker, state = (
-                regions.followed(before, quiet),
-                "regions",
-                replace(state, grain=regions.grain),
-            )
+            found = [("regions", regions.followed(before, quiet))]
             if network := self._network(image, quiet):
-                mask, maker = _sharper(network.followed(before)[0], mask), SAM.title
-            if (
-                dice(mask, before) < _SAME_OBJECT
-                or _contrast(image, mask) @ contrast <= _FADED * contrast @ contrast
-            ):
+                # It tends to fill the last slice's box, and so cannot be trusted where the object shrinks.
+                found.append((SAM.title, network.followed(before)))
+            maker, mask = found[appearance.best(image.rgb, [mask for _, mask in found])]
+            if not appearance.continues(image.rgb, mask, before):
                 return
-            if outline := _stored(image, mask, state, maker):
+            if outline := _stored(image, mask, Outline(frame, (0, 0, 0, 0), "", grain=regions.grain), maker):
                 yield outline
             before = mask
 
@@ -199,13 +193,6 @@ def _stored(image: Image, mask: Array, state: Outline, maker: str) -> Outline | 
 def _sharper(by_network: Array, by_regions: Array) -> Array:
     """Where the two all but agree, the tree's border is the one that lies on the very pixels of an edge."""
     return by_regions if dice(by_network, by_regions) > _AGREED else by_network
-
-
-def _contrast(image: Image, mask: Array) -> Array:
-    """The mean colour inside a mask, less that of a band around it."""
-    inside = mask.view(np.uint8)
-    band = cv2.dilate(inside, np.ones((9, 9), np.uint8)) - inside
-    return np.asarray(np.subtract(cv2.mean(image.rgb, inside), cv2.mean(image.rgb, band)))
 
 
 @stage
