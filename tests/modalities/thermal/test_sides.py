@@ -146,3 +146,10 @@ def test_real_soles_differ_as_their_published_means_do(data):
         left, right = sorted((data / "thermal" / "plantar").glob(f"{row['subject']}_*"))
         whole = thermal.analyse(left, other_side=right).values["sides"]["whole"]
         assert whole["difference"] == pytest.approx(float(row["L_mean"]) - float(row["R_mean"]), abs=0.3)
+
+
+@pytest.mark.real_data
+def test_a_hand_with_closed_fingers_is_not_mirrored(data):
+    assert np.isnan(
+        thermal.analyse(data / "thermal" / "sequences" / "SampleCSQ.csq").arrays["asymmetry"]
+    ).all()

@@ -13,7 +13,7 @@ from medseg_gui.modalities.cardiac.automatic.activity import usual_window
 from medseg_gui.modalities.cardiac.automatic.pipeline import activity_of, evidence_of, sensor_of
 from medseg_gui.modalities.cardiac.measures import conditioning
 from medseg_gui.modalities.cardiac.measures.conditioning import Signals, in_parts
-from medseg_gui.modalities.cardiac.measures.frequency import dominant_frequency
+from medseg_gui.modalities.cardiac.measures.frequency import dominant_frequency, where_a_rate
 from medseg_gui.modalities.cardiac.measures.phase import Rotor, track_rotors
 from medseg_gui.modalities.cardiac.measures.rhythm import find_alternans
 from medseg_gui.modalities.cardiac.measures.velocity import anisotropy_of, velocity_field
@@ -51,6 +51,9 @@ def waves_of(movie: Movie, how: Conditioning, settings: Settings, progress: Prog
     signals = _signals(movie, how, progress)
     usable, lost = _usable(movie, how, settings.min_snr, progress)
     frequency = np.where(usable, _frequencies(movie, how, progress.part(0.85, 1)), np.nan)
+    # In re-entry a place can lack many of its turns, so that its intervals say little.
+    intervals = series.usual_intervals if series and not series.is_reentrant else None
+    frequency = where_a_rate(frequency, intervals, len(movie))
     beats = _beat_maps(movie, how, series, settings, progress) if series else None
     sigma = _smoothing(movie, how, progress)
     return Waves(signals, how.binning, sigma, usable, lost, frequency, beats)

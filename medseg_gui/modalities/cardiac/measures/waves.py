@@ -58,6 +58,13 @@ class BeatSeries:
         return np.array([np.nan, *map(median_of, np.diff(self.activations, axis=0))])
 
     @cached_property
+    def usual_intervals(self) -> Array:
+        """For each place, the median time between its own activations. NaN with fewer than two."""
+        intervals = np.sort(np.diff(np.sort(self.activations, axis=0), axis=0, append=np.nan), axis=0)
+        count, places = np.isfinite(intervals).sum(axis=0), np.arange(intervals.shape[1])
+        return np.asarray((intervals[(count - 1) // 2, places] + intervals[count // 2, places]) / 2)
+
+    @cached_property
     def usual_path(self) -> Array:
         """Which beats cross the tissue as the most typical one does."""
         sample = self.activations[:, :: self.activations.shape[1] // 500 + 1]

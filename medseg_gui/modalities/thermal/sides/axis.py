@@ -8,10 +8,11 @@ import numpy as np
 from medseg_gui.core.agreement import dice
 from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.thermal.automatic.body import interior
-from medseg_gui.modalities.thermal.measures.anatomy import kind_of, main_parts
+from medseg_gui.modalities.thermal.measures.anatomy import branching_of, kind_of, main_parts
 from medseg_gui.modalities.thermal.settings import Segment
 
 _LEAST_SYMMETRY = 0.7  # The Dice of an outline with its mirror image. Generated infants have over 0.8.
+_LEAST_MATCH = 0.75  # Of a limb, that lands on the body when mirrored. Generated infants have over 0.9.
 
 
 def asymmetry_map(celsius: Array, body: Array, axis: Segment) -> Array:
@@ -34,10 +35,17 @@ def why_no_axis(body: Array) -> str:
     if len(parts) == 1 and kind_of(parts[0]) != "other":
         return "Left and right are not compared: this is a single limb. Choose its “Other side”."
     step = max(1, max(body.shape) // 160)
-    small = np.ascontiguousarray(body[::step, ::step]).view(np.uint8)
-    if dice(small > 0, _mirrored(small, find_axis(small.view(bool)), 0) > 0) < _LEAST_SYMMETRY:
+    small = np.ascontiguousarray(body[::step, ::step])
+    mirrored = _mirrored(small.view(np.uint8), find_axis(small), 0) > 0
+    if dice(small, mirrored) < _LEAST_SYMMETRY or not _has_matching_limbs(small, mirrored):
         return "Left and right are not compared: the outline has no axis of symmetry."
     return ""
+
+
+def _has_matching_limbs(body: Array, mirrored: Array) -> bool:
+    """Any plump outline overlaps its mirror image, so what stands out of it must too, as no thumb does."""
+    limbs = branching_of(body).branches
+    return not limbs or any(mirrored[each.mask].mean() >= _LEAST_MATCH for each in limbs)
 
 
 def find_axis(body: Array) -> Segment:
