@@ -11,8 +11,8 @@ from medseg_gui import __version__
 from medseg_gui.core.export_folder import Writers
 from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.core.labels import without_file_names
-from medseg_gui.core.report import DISCLAIMER, Notice, Report
-from medseg_gui.core.settings import TabSettings, settings_of
+from medseg_gui.core.report import DISCLAIMER, Notice, Report, Summary
+from medseg_gui.core.settings import NOT_GIVEN, Setting, TabSettings, settings_of
 
 PdfWriter = Callable[[Report, Path], None]
 
@@ -69,11 +69,11 @@ def with_record(report: Report, origin: Provenance) -> Report:
     elif hashes:
         record.append(("Inputs", f"{len(hashes)} files, with their hashes in result.json"))
     for each in used:
-        text, found = each.describe(values[each.name]), report.summary.automatic.get(each.name)
-        if values[each.name] is None and found is not None:
-            text = f"{each.describe(float(f'{found:.4g}') if each.kind is float else found)} ({text.lower()})"
-        if each.name not in report.summary.idle and (found is not None or not each.is_off(values[each.name])):
-            record.append((each.label, text))
+        value, found = values[each.name], report.summary.automatic.get(each.name)
+        # Of several files, the study's settings cannot speak for what each file has of its own.
+        is_idle = each.name in report.summary.idle or (each.own and len(hashes) > 1 and value == each.default)
+        if not is_idle and (found is not None or not each.is_off(value)):
+            record.append((each.label, _described(each, value, report.summary)))
 
     def nameless(notice: Notice) -> Notice:
         return replace(notice, text=without_file_names(notice.text, origin.stand_ins))
@@ -97,6 +97,15 @@ def with_record(report: Report, origin: Provenance) -> Report:
         values={**report.values, **provenance},
         record=record,
     )
+
+
+def _described(setting: Setting, value: Any, summary: Summary) -> str:
+    if value is None and setting.name in summary.lacking:
+        return NOT_GIVEN
+    if value is not None or (found := summary.automatic.get(setting.name)) is None:
+        return setting.describe(value)
+    rounded = float(f"{found:.4g}") if setting.kind is float else found
+    return f"{setting.describe(rounded)} ({setting.unset.lower()})"
 
 
 def to_json(value: Any) -> bytes:

@@ -116,6 +116,8 @@ class Summary:
     """The value in use for each setting that was left automatic, to show on its control and in the PDF."""
     idle: Collection[str] = ()
     """The settings that have no bearing on this file, which the PDF leaves out."""
+    lacking: Collection[str] = ()
+    """The settings that would come from the file, where it has none."""
 
 
 @dataclass(frozen=True)

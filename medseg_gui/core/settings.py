@@ -13,6 +13,7 @@ from medseg_gui.core.errors import UserError
 
 Value = TypeVar("Value")
 
+NOT_GIVEN = "Not given"
 _KINDS: dict[type, str] = {
     bool: "yes or no",
     int: "a whole number",

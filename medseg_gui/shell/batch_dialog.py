@@ -5,8 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtWidgets import QDialog
+from PySide6.QtCore import QModelIndex
 
 from medseg_gui.core import workspace
 from medseg_gui.core.batch import Batch, BatchResult, inputs_among
@@ -18,9 +17,10 @@ from medseg_gui.core.report import Table
 from medseg_gui.core.settings import Setting, settings_of
 from medseg_gui.core.study import Source
 from medseg_gui.shell.tab import Tab
+from medseg_gui.widgets.forms.dialog_frame import MARGIN, Dialog, Question
 from medseg_gui.widgets.forms.setting_controls import NumberControl
 from medseg_gui.widgets.forms.table_view import TableView
-from medseg_gui.widgets.parts import STRETCH, button, column, label, row
+from medseg_gui.widgets.parts import column, label
 
 
 def apply_to_folder(tab: Tab, inputs: Path, output: Path) -> None:
@@ -35,11 +35,9 @@ def apply_to_folder(tab: Tab, inputs: Path, output: Path) -> None:
     tab.host.run("Looking through the folder", find, lambda study: BatchPlan(tab, study, output).open())
 
 
-class BatchPlan(QDialog):
+class BatchPlan(Question):
     def __init__(self, tab: Tab, study: AnyStudy, output: Path) -> None:
-        super().__init__(tab)
-        self.setWindowTitle("Apply to a folder")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(tab, "Apply to a folder", "Apply")
         self.resize(680, 460)
         self._tab, self._study, self._output = tab, study, output
         self.table, self._shared, self._problem = (
@@ -56,17 +54,18 @@ class BatchPlan(QDialog):
         for name, control in self.calibrations.items():
             control.edited.connect(partial(self._calibrate, name))
             control.refused.connect(self._refuse)
-        self._apply = button("Apply", self.accept, primary=True)
-        self._apply.setAutoDefault(False)  # Enter ends a typed number, and must not start the batch too.
-        cancel = button("Cancel", self.reject)
-        cancel.setAutoDefault(False)
-        layout = column(label(f"The results go to {readable(str(output))}", wrap=True), spacing=8, margin=16)
+        for each in (self.confirm, self.cancel):  # Enter ends a typed number, and must not start the batch.
+            each.setDefault(False)
+            each.setAutoDefault(False)
+        layout = column(
+            label(f"The results go to {readable(str(output))}", wrap=True), spacing=8, margin=MARGIN
+        )
         for widget in (label("For every file", "heading"), self._shared, self.table):
             layout.addWidget(widget)
         if self.calibrations:
             layout.addWidget(label("For every file that you have not given its own", "heading"))
         layout.addLayout(column(*self.calibrations.values(), self._problem))
-        layout.addLayout(row(STRETCH, cancel, self._apply))
+        layout.addLayout(self.footer())
         self.setLayout(layout)
         self._show_plan()
 
@@ -117,11 +116,9 @@ class BatchPlan(QDialog):
         self._problem.hide()
 
 
-class BatchResults(QDialog):
+class BatchResults(Dialog):
     def __init__(self, tab: Tab, study: AnyStudy, result: BatchResult, output: Path) -> None:
-        super().__init__(tab)
-        self.setWindowTitle("Results for the folder")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(tab, "Results for the folder")
         self.resize(900, 420)
         self._tab, self._study = tab, study
         self.table = TableView(result.index)
@@ -130,7 +127,7 @@ class BatchResults(QDialog):
         analysed, place = sum(not outcome.error for outcome in result.outcomes), readable(str(output))
         text = f"{analysed} of {len(result.outcomes)} files were analysed into {place}."
         self.setLayout(
-            column(label(f"{text} Click a row to open its file.", wrap=True), self.table, margin=12)
+            column(label(f"{text} Click a row to open its file.", wrap=True), self.table, margin=MARGIN)
         )
 
     def _open(self, index: QModelIndex) -> None:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths, Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from medseg_gui.core.errors import readable
 from medseg_gui.core.labels import folder_names
 from medseg_gui.core.study import Source
 from medseg_gui.widgets.forms import dialogs
-from medseg_gui.widgets.parts import STRETCH, button, column, label, row
+from medseg_gui.widgets.forms.dialog_frame import MARGIN, Question
+from medseg_gui.widgets.parts import button, column, label, row
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class ExportChoice:
     every_file: bool
 
 
-class ExportDialog(QDialog):
+class ExportDialog(Question):
     def __init__(
         self,
         parent: QWidget,
@@ -44,14 +44,10 @@ class ExportDialog(QDialog):
         files: int,
         chosen: Callable[[ExportChoice], None],
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Export report")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Export report", "Export")
         self.setMinimumWidth(540)
         self._naming, self._chosen, self._default = naming, chosen, ""
-        self._parent_folder = Path(
-            QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-        )
+        self._parent_folder = dialogs.documents_folder()
         if source and not source.synthetic and _can_hold_exports(source.path.parent):
             self._parent_folder = source.path.parent
         self.sample, self.folder = QLineEdit(naming.given), QLineEdit()
@@ -62,7 +58,6 @@ class ExportDialog(QDialog):
         self.file_names.setChecked(naming.file_names)
         self.identifiers = QCheckBox("Include names and record numbers found inside the file")
         self.every_file = QCheckBox(f"Export all {files} open files, each into a folder of its own")
-        self._export = button("Export", self.accept, primary=True)
         self.setLayout(
             column(
                 label("Sample label", "heading"),
@@ -73,19 +68,18 @@ class ExportDialog(QDialog):
                 self.file_names,
                 self.identifiers,
                 self.every_file,
-                row(STRETCH, button("Cancel", self.reject), self._export),
+                self.footer(),
                 spacing=8,
-                margin=16,
+                margin=MARGIN,
             )
         )
-        self._export.setDefault(True)
         self.every_file.setVisible(files > 1)
         self.file_names.setVisible(naming.code != naming.file_name)
         for box in (self.file_names, self.identifiers):
             box.toggled.connect(self._show_default_label)
         self.sample.textChanged.connect(self._suggest_folder)
         self.every_file.toggled.connect(self._suggest_folder)
-        self.folder.textChanged.connect(lambda text: self._export.setEnabled(bool(text.strip())))
+        self.folder.textChanged.connect(lambda text: self.confirm.setEnabled(bool(text.strip())))
         self._show_default_label()
         self._suggest_folder()
         self.sample.selectAll()

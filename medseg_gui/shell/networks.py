@@ -3,13 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.progress import Progress
 from medseg_gui.core.report import Notice
 from medseg_gui.networks.catalogue import NETWORKS, Network, networks_folder
 from medseg_gui.widgets.forms import dialogs
+from medseg_gui.widgets.forms.dialog_frame import MARGIN, Dialog
 from medseg_gui.widgets.forms.notice_bar import NoticeBar
 from medseg_gui.widgets.jobs import Job, Jobs
 from medseg_gui.widgets.parts import STRETCH, button, clear, column, label, row
@@ -60,15 +61,13 @@ class NetworkInstaller(QObject):
         self.changed.emit()
 
 
-class NetworksDialog(QDialog):
+class NetworksDialog(Dialog):
     def __init__(self, installer: NetworkInstaller, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Pretrained networks")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Pretrained networks")
         self.setMinimumWidth(600)
         self._installer, self._rows = installer, column(spacing=12)
         about = "They run on this computer, and no picture leaves it. Every tab also works without them."
-        self.setLayout(column(label(about, "muted", wrap=True), self._rows, spacing=14, margin=16))
+        self.setLayout(column(label(about, "muted", wrap=True), self._rows, spacing=14, margin=MARGIN))
         installer.changed.connect(self._fill)
         self._fill()
 

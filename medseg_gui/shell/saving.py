@@ -50,11 +50,8 @@ class Saving(QObject):
         document = self._document
         path = document.path
         if ask or path is None:
-            source = document.studies[self._tab()].source
-            beside = source.path.parent if source and not source.synthetic else Path.home()
-            path = dialogs.file_to_save(
-                self._window, "Save the workspace", path or beside / f"work{workspace.SUFFIX}"
-            )
+            suggestion = path or Path(f"work{workspace.SUFFIX}")
+            path = dialogs.file_to_save(self._window, "Save the workspace", suggestion)
         elif path.exists() and fingerprint(path) != self._saved_as:
             text = f"Not saved: {path.name} was changed by another program or window since you opened it."
             self._notices.post(Notice(text, "error"), {"Save as…": partial(self.save, True)}, "workspace")

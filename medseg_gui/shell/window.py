@@ -96,6 +96,12 @@ class MainWindow(TakesKeys, QMainWindow):
     def files_in_use(self) -> set[Path]:
         return self.document.files_in_use()
 
+    def folder_at_hand(self) -> Path | None:
+        """That of the file on screen, or else of the last one opened."""
+        source = self.tab.host.study.source
+        paths = [source.path] if source and not source.synthetic else self.preferences.recent
+        return next((path.parent for path in paths[:1] if path.parent.is_dir()), None)
+
     def notify(self, notice: Notice) -> None:
         self.tab.notices.post(notice)
 
@@ -260,7 +266,9 @@ class MainWindow(TakesKeys, QMainWindow):
             actions = {
                 f"Open in {m.title} instead": partial(self._move_to, m, files) for m, files in others.items()
             }
-            self.tab.notices.post(Notice("Another tab can open this too."), actions, topic="instead")
+            paths = {path for files in others.values() for path in files}
+            which = paths.pop().name if len(paths) == 1 else f"{len(paths):,} of these files"
+            self.tab.notices.post(Notice(f"Another tab can open {which} too."), actions, topic="instead")
 
     def _move_to(self, modality: AnyModality, paths: list[Path]) -> None:
         host = self.tab.host

@@ -47,7 +47,7 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
         for part in filter(None, (self.view, self.view.side)):
             part.setFocusPolicy(Qt.FocusPolicy(part.focusPolicy().value | Qt.FocusPolicy.ClickFocus.value))
         self.files, self.answer, self.form = FileList(), AnswerPanel(), SettingsForm(modality.settings)
-        self._automatic: Mapping[str, float] = {}
+        self._last_summary = Summary(())
         left = column(self.files, spacing=10, margin=10)
         if self.view.side:
             left.addWidget(self.view.side, 1)
@@ -110,7 +110,7 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
         return {} if self._analyser.data is None else self.view.keys()
 
     def _show_data(self, data: DataT | None) -> None:
-        self._automatic = {}
+        self._last_summary = Summary(())
         self._host.point_at("")
         self.answer.show_summary(Summary(()))
         self.view.show_data(data)
@@ -120,7 +120,7 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
             self.view.setFocus()
 
     def _show_inputs(self, inputs: Inputs[SettingsT, AnnotationsT]) -> None:
-        self.form.show_settings(inputs.settings, self._automatic)
+        self.form.show_settings(inputs.settings, self._last_summary)
         if self._analyser.data is not None:
             self.view.show_inputs(inputs.settings, inputs.annotations)
 
@@ -132,5 +132,5 @@ class Workbench(TakesKeys, QSplitter, Generic[DataT, SettingsT, AnnotationsT, Re
             summary = replace(summary, notices=[SYNTHETIC, *summary.notices])
         self.answer.show_summary(summary, final)
         if final and study.source:
-            self._automatic = summary.automatic
-            self.form.show_settings(study.inputs(study.source).settings, self._automatic)
+            self._last_summary = summary
+            self.form.show_settings(study.inputs(study.source).settings, self._last_summary)

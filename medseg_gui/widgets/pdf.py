@@ -39,6 +39,7 @@ from medseg_gui.widgets.theme_colours import LIGHT
 _MARGIN = 52.0
 _DOTS = 4  # Printer dots to a page unit. Qt places letters on whole dots, which shows at one.
 _MOST_ROWS = 300
+_KEPT_TOGETHER = 12  # A table of up to so many rows is not parted between pages.
 
 
 def start_offscreen() -> None:
@@ -225,11 +226,7 @@ class _Pages:
             list(table.columns),
             *([format_cell(cell, table.digits)[:600] for cell in row] for row in rows),
         ]
-        metrics = QFontMetricsF(font(10, bold=True))
-        wanted = [
-            min(260, max(map(metrics.horizontalAdvance, column))) + 12 for column in zip(*cells, strict=True)
-        ]
-        widths = [width * self._width / sum(wanted) for width in wanted]
+        widths = _column_widths(cells, self._width)
         numeric = [not any(isinstance(row[index], str) for row in rows) for index in range(len(widths))]
 
         def line(texts: list[str], header: bool) -> None:
@@ -244,7 +241,7 @@ class _Pages:
                 left += width
             self._rule(self._top)
 
-        self._heading(table.title)
+        self._heading(table.title, room=17 * len(cells) if len(rows) <= _KEPT_TOGETHER else 50)
         for index, texts in enumerate(cells):
             line(texts, index == 0)
         if len(table.rows) > _MOST_ROWS:
@@ -297,6 +294,18 @@ class _Pages:
         self._text(area, self._sample[:90], 9, "muted")
         self._text(area, f"MedSeg · page {self._number}", 9, "muted", right=True)
         self._text(area.translated(0, 13), self._small_print, 7, "muted")
+
+
+def _column_widths(cells: Sequence[Sequence[str]], room: float) -> list[float]:
+    """Where the text does not fit, the columns that can wrap between words give way first."""
+    advance = QFontMetricsF(font(10, bold=True)).horizontalAdvance
+    columns = list(zip(*cells, strict=True))
+    wanted = [min(260, max(map(advance, column))) + 12 for column in columns]
+    if sum(wanted) > room:
+        least = [min(260, max(map(advance, {"", *" ".join(column).split()}))) + 10 for column in columns]
+        share = max(0, room - sum(least)) / (sum(wanted) - sum(least))
+        wanted = [low + share * (high - low) for low, high in zip(least, wanted, strict=True)]
+    return [width * room / sum(wanted) for width in wanted]
 
 
 def _wrapping(right: bool = False) -> QTextOption:

@@ -1,13 +1,14 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QFileOpenEvent, QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QTextBrowser
+from PySide6.QtWidgets import QFileDialog, QTextBrowser
 
 from medseg_gui.shell.app import FileOpener
 from medseg_gui.shell.batch_dialog import BatchResults
@@ -128,3 +129,20 @@ def test_files_from_the_dock_or_the_finder_open(window, movies):
         assert opener.eventFilter(window, QFileOpenEvent(str(path)))
     driving.wait_until(lambda: len(window.tab.host.study.sources) == 3)
     driving.settle(window)
+
+
+def test_file_choosers_start_beside_the_file_on_screen(window, movie, monkeypatch):
+    started = []
+    monkeypatch.setattr(QFileDialog, "exec", lambda dialog: started.append(dialog.directory().path()))
+    driving.drop(window, movie)
+    dialogs.file_to_save(window.tab.workbench.view, "Save", Path("model.json"))
+    assert [Path(each).resolve() for each in started] == [movie.parent.resolve()]
+
+
+def test_a_tool_takes_its_hint_back(window, movie):
+    driving.drop(window, movie)
+    tool = window.tab.workbench.view.player.regions.buttons["Outline"]
+    driving.click(tool)
+    assert "Click the corners" in window.status.pointer.text()
+    driving.click(tool)
+    assert not window.status.pointer.text()

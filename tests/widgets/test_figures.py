@@ -64,3 +64,9 @@ def test_a_long_table_repeats_its_header_on_each_page(application, tmp_path):
     write_pdf(Report("Title", Summary([Metric("Answer", 1.0)]), [table, EVERYTHING]), tmp_path / "a.pdf")
     pages = [" ".join(page.extract_text().split()) for page in pypdf.PdfReader(tmp_path / "a.pdf").pages]
     assert "Name" in pages[1] and "<i>row 149" in " ".join(pages)
+
+
+def test_a_wide_table_wraps_between_words(application, tmp_path):
+    table = Table("Rows", ["One", "Two", "Three", "Missing"], [[*["a long cell of many words " * 3] * 3, 0]])
+    write_pdf(Report("Title", Summary([]), [table]), tmp_path / "a.pdf")
+    assert "Missing" in pypdf.PdfReader(tmp_path / "a.pdf").pages[0].extract_text()

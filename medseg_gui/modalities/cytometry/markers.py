@@ -28,6 +28,12 @@ def canonical(text: str) -> str:
     return re.sub(r"[\W_]", "", text)
 
 
+def short_name(text: str) -> str:
+    """The antibody without its dye: "BV650 - CD8a" gives CD8a. Other text stays whole."""
+    found = re.findall(r"(?<![A-Za-z])CD\d+(?:R[ABO]|[a-el])?(?![A-Za-z\d]|[/+]\d)", text)
+    return found[0] if len(found) == 1 and canonical(text) == found[0].upper() else text
+
+
 def is_scatter(text: str) -> bool:
     return canonical(text)[:4] in ("FSC-", "SSC-")
 

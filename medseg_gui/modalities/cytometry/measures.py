@@ -75,6 +75,24 @@ def measure(tree: GateTree, settings: Settings) -> tuple[ReportedNumber, ...]:
     return tuple(map(attempt, tree.layout.statistics))
 
 
+@dataclass(frozen=True)
+class CountedVolume:
+    """The specimen that the gated events came from."""
+
+    microlitres: float | None = None
+    problem: str = ""
+
+    @classmethod
+    def of(cls, tree: GateTree, settings: Settings) -> "CountedVolume":
+        try:
+            return cls() if settings.counting == "none" else cls(_microlitres(tree, settings))
+        except (_Unknown, UserError) as reason:
+            return cls(problem=str(reason).rstrip("."))
+
+    def per_microlitre(self, count: int | None) -> float | None:
+        return count / self.microlitres if self.microlitres and count is not None else None
+
+
 def _value(statistic: Statistic, tree: GateTree, settings: Settings) -> float:
     if not {*statistic.populations, statistic.of} <= tree.counts.keys():
         raise _Unknown("its gate is deleted, or does not fit this sample")

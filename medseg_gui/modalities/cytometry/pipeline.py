@@ -21,7 +21,7 @@ from medseg_gui.modalities.cytometry.gating.gates import Matrix, Step
 from medseg_gui.modalities.cytometry.gating.pipeline import members
 from medseg_gui.modalities.cytometry.gating.populations import Panel
 from medseg_gui.modalities.cytometry.gating.tree import GateTree, assembled
-from medseg_gui.modalities.cytometry.measures import measure
+from medseg_gui.modalities.cytometry.measures import CountedVolume, measure
 from medseg_gui.modalities.cytometry.mrd import cases, course, sign_off
 from medseg_gui.modalities.cytometry.mrd.assessment import Withheld, assess, require_compensation
 from medseg_gui.modalities.cytometry.mrd.gated_events import diagnosis_of, manual_gate
@@ -47,7 +47,8 @@ def analyse(data: EventFile, settings: Settings, annotations: Annotations, progr
     result = Result(
         gated(data, settings, annotations, progress.part(0, 0.2)), settings, annotations, len(data)
     )
-    result = _with_medians(replace(result, numbers=measure(result.tree, settings)), progress.part(0.2, 0.3))
+    numbers, volume = measure(result.tree, settings), CountedVolume.of(result.tree, settings)
+    result = _with_medians(replace(result, numbers=numbers, volume=volume), progress.part(0.2, 0.3))
     if settings.measures_mrd:
         progress.partial(lambda: result)
         diagnosis, remarks = _diagnosis(data.path, settings, annotations, progress)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from medseg_gui.core.arrays import Array
 from medseg_gui.core.signing import Signature, Signed
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
-from medseg_gui.modalities.cytometry.measures import ReportedNumber
+from medseg_gui.modalities.cytometry.measures import CountedVolume, ReportedNumber
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.mrd.phenotype import Phenotype
 from medseg_gui.modalities.cytometry.mrd.stored import Diagnosis, FrozenResult
@@ -22,6 +22,7 @@ class Result:
     medians: dict[str, Array] = field(default_factory=dict)
     """For each population by id, one for each channel, if they were asked for."""
     numbers: tuple[ReportedNumber, ...] = ()
+    volume: CountedVolume = field(default_factory=CountedVolume)
     mrd: Assessment | None = None
     phenotype: Phenotype = ()
     diagnosis: Diagnosis | None = None

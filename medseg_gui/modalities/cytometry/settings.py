@@ -124,7 +124,12 @@ class Settings(TabSettings):
         "none",
         "Cells per µL from",
         "What absolute counts rest on.",
-        choices={"none": "Nothing", "beads": "Beads", "volume": "The file's $VOL", "blood": "A blood count"},
+        choices={
+            "none": "Nothing",
+            "beads": "Beads",
+            "volume": "The file's volume",
+            "blood": "A blood count",
+        },
         group=_COUNTING,
     )
     counting_gate: str = setting(

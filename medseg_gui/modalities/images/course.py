@@ -85,7 +85,7 @@ def report(points: list[AreaPoint], options: ReportOptions) -> Report:
             y = Axis("Area", "mm²", (0, 1.1 * max(areas) or 1))
             layers = Line(days, areas), Points(days, areas, size=7)
             blocks.append(Figure(f"{course}: {name}", Axis("Time", "days"), y, layers))
-        rows = [astuple(each)[2:] for each in own]
+        rows = [[each.label, _whole(each.day), each.area_mm2, each.change_percent] for each in own]
         blocks.append(Table(f"{course}: {name}", ["Picture", "Day", "Area (mm²)", "Change (%)"], rows, 1))
     notices = []
     if any(each.area_mm2 is None for each in points):
@@ -102,6 +102,10 @@ def report(points: list[AreaPoint], options: ReportOptions) -> Report:
     return Report(
         "Area over time", summary, blocks, {"course": [vars(each) for each in points]}, tables=tables
     )
+
+
+def _whole(day: float | None) -> float | None:
+    return int(day) if day is not None and day == int(day) else day
 
 
 COURSE = Combiner(condense, combine, report)

@@ -48,7 +48,6 @@ class Settings(TabSettings):
         limits=(0.0001, 100_000),
         step=0.0001,
         slider=False,
-        unset="From file or scale",
         group="Advanced",
         own=True,
     )
@@ -98,10 +97,10 @@ class Settings(TabSettings):
         own=True,
     )
     level: float | None = _typed(
-        "Level", "The value shown as mid grey.", (-1e9, 1e9), "Advanced", "From file"
+        "Level", "The value shown as mid grey.", (-1e9, 1e9), "Advanced", "From the file"
     )
     window: float | None = _typed(
-        "Window", "The range of values from black to white.", (0, 1e9), "Advanced", "From file"
+        "Window", "The range of values from black to white.", (0, 1e9), "Advanced", "From the file"
     )
     insides: bool = setting(
         False,
@@ -155,7 +154,11 @@ class Settings(TabSettings):
         own=True,
     )
     day: float | None = _typed(
-        "Day", "When this picture was taken, in days from any start.", (-1e5, 1e5), "Over time", "From file"
+        "Day",
+        "When this picture was taken, in days from any start.",
+        (-1e5, 1e5),
+        "Over time",
+        "From the file",
     )
 
 

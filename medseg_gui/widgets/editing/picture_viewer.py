@@ -52,6 +52,7 @@ class _Canvas(pg.GraphicsView):  # type: ignore[misc]
 class PictureViewer(QWidget):
     hovered = Signal(int, int)
     """The row and column under the pointer."""
+    left = Signal()
     clicked = Signal(float, float, object)
     """x, y and the button of a click on the picture that the shape editor did not use."""
 
@@ -120,6 +121,9 @@ class PictureViewer(QWidget):
 
     def fit(self) -> None:
         self.view_box.enableAutoRange()
+
+    def leaveEvent(self, event: object) -> None:
+        self.left.emit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse

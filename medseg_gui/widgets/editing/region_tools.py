@@ -98,6 +98,7 @@ class RegionTools(QObject, Generic[DrawingsT]):
         self._editor.picked.connect(self.list.setCurrentRow)
         self._editor.removed.connect(self._remove)
         self._editor.drawing_ended.connect(self._release_buttons)
+        viewer.left.connect(self._clear_status)
 
     def show_regions(self, regions: tuple[Region, ...]) -> None:
         """Those of the annotations. On a movie they may have been carried to the frame on screen."""
@@ -180,6 +181,12 @@ class RegionTools(QObject, Generic[DrawingsT]):
         self._line_drawn = None
         for button in self.buttons.values():
             button.setChecked(False)
+        self._clear_status()
+
+    def _clear_status(self) -> None:
+        """A tool's hint stays for as long as the tool is in hand."""
+        if not self._editor.drawing:
+            self._host.point_at("")
 
     def _add(self, points: tuple[Point, ...]) -> None:
         if drawn := self._line_drawn:
@@ -245,7 +252,9 @@ def _shape(region: Region, kind: RegionKind) -> Shape:
     text, corners = region.name if region.role == "measure" else "", region.polygon
     is_polygon = region.form in ("polygon", "zone")
     outline = None if is_polygon else np.array([*corners, corners[0]])
-    return Shape(region.points, kind.colour, not region.inside, text, outline, is_polygon)
+    return Shape(
+        region.points, kind.colour, not region.inside, text, outline, is_polygon, region.form == "zone"
+    )
 
 
 def _as_listed(region: Region) -> Region:

@@ -28,6 +28,8 @@ class Shape:
     """(points, 2), closed, where it is not straight lines between the handles. Each edge has as many."""
     is_polygon: bool = True
     """Whether corners can be added and removed."""
+    is_zone: bool = False
+    """One of several that adjoin. A name above it would lie on another, so it is named only when selected."""
 
     @property
     def traced(self) -> Array:
@@ -45,9 +47,11 @@ def paint_shape(painter: QPainter, outline: Array, handles: Array, shape: Shape,
     for pen in (QPen(_SHADOW, 9), QPen(colour, 7)) if len(handles) else ():
         painter.setPen(pen)
         painter.drawPoints(polygon(*handles.T))
-    if shape.text:
+    if shape.text and (len(handles) or not shape.is_zone):
         box = QRectF(painter.fontMetrics().boundingRect(shape.text)).adjusted(-4, -1, 4, 1)
         box.moveBottomLeft(line.boundingRect().topLeft() - QPointF(0, 3))
+        if shape.is_zone:
+            box.moveCenter(line.boundingRect().center())
         painter.fillRect(box, QColor(0, 0, 0, 160))
         painter.setPen(QColor("white"))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, shape.text)

@@ -38,4 +38,4 @@ class BlocksView(QWidget):
                     self._page.addWidget(label(block.text, "title", wrap=True))
                 case Metric():
                     self._page.addWidget(label(f"{block.label}: {block.text}", wrap=True))
-        self._page.addStretch()
+        self._page.addStretch(1)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from medseg_gui.core.errors import UserError, readable
-from medseg_gui.core.settings import Setting
+from medseg_gui.core.settings import NOT_GIVEN, Setting
 from medseg_gui.core.typed_numbers import read_typed
 from medseg_gui.widgets.forms import dialogs
 from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, tooltip
@@ -35,6 +35,8 @@ class Control(QWidget):
     def __init__(self, setting: Setting) -> None:
         super().__init__()
         self.setting = setting
+        self.is_lacking = False
+        """Whether its value would come from the file, which has none."""
         self.setToolTip(tooltip(setting.help))
 
     def show_value(self, value: Any, automatic: float | None) -> None:
@@ -147,9 +149,8 @@ class NumberControl(Control):
     def show_value(self, value: Any, automatic: float | None) -> None:
         with QSignalBlocker(self.box), QSignalBlocker(self.slider):
             if self.setting.optional:
-                self.box.setSpecialValueText(
-                    self.setting.unset if automatic is None else f"Auto: {automatic:.5g}"
-                )
+                unset = NOT_GIVEN if self.is_lacking else self.setting.unset
+                self.box.setSpecialValueText(unset if automatic is None else f"Auto: {automatic:.5g}")
             shown = self.box.minimum() if value is None else value
             if shown != self.box.value():  # Setting it again would wipe what is being typed.
                 self.box.setValue(shown)

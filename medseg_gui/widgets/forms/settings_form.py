@@ -1,12 +1,12 @@
 """The controls for a settings dataclass, generated from its fields."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
+from medseg_gui.core.report import Summary
 from medseg_gui.core.settings import TabSettings, settings_of
 from medseg_gui.widgets.forms.setting_controls import control_for
 from medseg_gui.widgets.parts import IconButton, column, holder
@@ -57,10 +57,11 @@ class SettingsForm(QWidget):
         self.sections = {title: Section(title, *groups[title]) for title in titles}
         self.setLayout(column(*main, *self.sections.values()))
 
-    def show_settings(self, settings: TabSettings, automatic: Mapping[str, float]) -> None:
+    def show_settings(self, settings: TabSettings, summary: Summary) -> None:
         used = set()
         for name, control in self.controls.items():
-            control.show_value(getattr(settings, name), automatic.get(name))
+            control.is_lacking = name in summary.lacking
+            control.show_value(getattr(settings, name), summary.automatic.get(name))
             control.setVisible(matters := control.setting.matters(settings))
             used |= {control.setting.group} if matters else set()
         for title, section in self.sections.items():

@@ -46,6 +46,7 @@ def figure_menu(
 class FigureView(QWidget):
     clicked = Signal(float, float)
     hovered = Signal(float, float)
+    left = Signal()
 
     def __init__(self, figure: Figure | None = None, zoomable: bool = True) -> None:
         """Inside a scrolling page it should not be zoomable, so that the wheel scrolls."""
@@ -117,6 +118,9 @@ class FigureView(QWidget):
             self._zoom(((frame.x[0] + left, frame.x[1] + left), (frame.y[0] + down, frame.y[1] + down)))
         elif self.frame and self.frame.box.contains(event.position()):
             self.hovered.emit(*self.frame.value_at(event.position()))
+
+    def leaveEvent(self, event: object) -> None:
+        self.left.emit()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, self._pressed = self._pressed, None

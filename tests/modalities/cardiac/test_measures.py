@@ -109,6 +109,13 @@ def test_a_beat_that_is_cut_short_says_so_and_has_no_duration():
     assert np.isnan(result.tables["beats"][2]["duration_80"]) and result.values["unrecovered_beats"] == [3]
 
 
+@pytest.mark.parametrize("starts", [(200,), (20, 90, 160, 195, 560)], ids=["one beat", "a burst and a pause"])
+def test_the_outline_of_a_train_is_no_dominant_frequency(starts):
+    result = cardiac.analyse(transients(COLUMNS / 4, starts))
+    assert len(result.values["beat_onsets"]) == len(starts) and result.values["median_frequency"] is None
+    assert any("no dominant frequency" in text for text in result.values["notices"])
+
+
 def test_waves_that_overlap_in_time_are_still_separate_beats():
     result = cardiac.analyse(transients(COLUMNS * 3.0, range(20, 440, 80)), temporal_smoothing=0)
     assert len(result.values["beat_onsets"]) == 6

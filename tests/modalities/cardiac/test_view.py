@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import tifffile
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from medseg_gui.core.agreement import dice
-from medseg_gui.modalities.cardiac.ui.calibration import LengthDialog
 from medseg_gui.modalities.cardiac.ui.view import PAGES
+from medseg_gui.widgets.forms.scale_dialog import ScaleDialog
 from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.plots.figure_view import FigureView
 from tests import driving
@@ -153,8 +154,9 @@ def test_a_drawn_line_sets_the_scale_and_all_files_can_be_given_it(window, bench
     driving.drag(
         player.viewer.canvas.viewport(), *(driving.on_picture(player.viewer, x, 9) for x in (4, 9, 24))
     )
-    window.findChild(LengthDialog).length.box.setValue(5)
     driving.press(window, "Set the scale")
+    assert bench.form.controls["pixel_size"].box.text() == "Not given"
+    QTest.keyClicks(window.findChild(ScaleDialog).length.box, "5\r")
     driving.settle(window)
     assert window.tab.host.settings.pixel_size == pytest.approx(250, rel=0.01)
     driving.click(bench.view.calibrate)

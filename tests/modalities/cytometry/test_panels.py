@@ -11,8 +11,10 @@ from medseg_gui.modalities.cytometry.automatic.time_gate import find_unstable
 from medseg_gui.modalities.cytometry.gating.adjustments import anchoring
 from medseg_gui.modalities.cytometry.gating.gates import STEADY, Box, Dimension, Gate, Plot, Scale
 from medseg_gui.modalities.cytometry.layout import PanelLayout, Statistic
+from medseg_gui.modalities.cytometry.markers import short_name
 from medseg_gui.modalities.cytometry.plots.figures import Colouring, event_layers
 from medseg_gui.modalities.cytometry.plots.sheet import Placed
+from medseg_gui.modalities.cytometry.report import content
 from medseg_gui.modalities.cytometry.settings import Annotations
 from medseg_gui.modalities.cytometry.templates import shelf
 from medseg_gui.modalities.cytometry.templates.template import template_of
@@ -89,6 +91,23 @@ def test_each_kind_of_number_by_hand(tmp_path, analysed):
         ({"counting": "beads"}, None),
     ):
         assert analysed(path, annotations, **settings).numbers[-1].value == pytest.approx(expected)
+        unlisted = analysed(path, Annotations(gates=gates), **settings)
+        assert unlisted.volume.per_microlitre(201) == pytest.approx(expected)
+        assert ("Per µL" in content.statistics(unlisted).columns) == bool(expected)
+        assert any("No cells per µL" in n.text for n in content.summarise(unlisted).notices) != bool(expected)
+
+
+@pytest.mark.parametrize(
+    ("marker", "short"),
+    [
+        ("BV650 - CD8a", "CD8a"),
+        ("CD45RA FITC", "CD45RA"),
+        ("CD16+CD56", "CD16+CD56"),
+        ("CD16/56 PE", "CD16/56 PE"),
+    ],
+)
+def test_a_quadrant_is_named_by_its_antibody_alone(marker, short):
+    assert short_name(marker) == short
 
 
 def test_a_template_holds_no_sample_and_leaves_each_tube_its_matrix(tmp_path, medseg, analysed):

@@ -133,11 +133,11 @@ def test_controls_are_corrected_and_their_matrix_goes_to_chosen_samples(window, 
     dialog = view.matrix.findChild(ControlsDialog)
     assert "tube0.fcs and tube6.fcs" in dialog.note.text()
     dialog.dyes[6].setCurrentText("Leave out")
-    dialog.accept()
+    driving.key(dialog, Qt.Key.Key_Return)
     chooser = view.matrix.findChild(SampleChooser)
     for row, state in enumerate((Qt.CheckState.Unchecked, Qt.CheckState.Checked)):
         chooser.samples.item(row).setCheckState(state)
-    chooser.accept()
+    driving.key(chooser, Qt.Key.Key_Return)
     view.matrix.every_pair.setChecked(True)
     driving.settle(window)
     study = view.host.study

@@ -47,6 +47,13 @@ def test_a_series_is_one_source_in_order_of_position_and_a_ball_has_its_volume(t
     (picked,) = found["objects"]
     assert found["frames"] == 16 and [each["frame"] for each in picked["slices"]] == list(range(4, 14))
     assert picked["volume_mm3"] == pytest.approx(4 / 3 * np.pi * 1000, rel=0.04)
+    assert not any("first or last slice" in text for text in found["notices"])
+
+
+def test_a_volume_that_the_scan_cuts_off_says_so(tmp_path):
+    nibabel.Nifti1Image(ball()[6:].T, np.diag([0.5, 0.5, 2, 1])).to_filename(tmp_path / "half.nii")
+    notices = image.analyse(tmp_path / "half.nii", frame=2, point=(48, 48)).values["notices"]
+    assert any("first or last slice" in text for text in notices)
 
 
 def test_two_series_stay_apart_and_a_missing_slice_is_named(tmp_path):

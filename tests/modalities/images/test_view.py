@@ -14,6 +14,7 @@ from PySide6.QtTest import QTest
 from medseg_gui.core.agreement import dice
 from medseg_gui.modalities.images.objects.patches import Patch, united
 from medseg_gui.widgets.forms import dialogs
+from medseg_gui.widgets.forms.scale_dialog import ScaleDialog
 from tests import driving
 from tests.modalities.images.writing import ball_series, write_dicom
 
@@ -54,8 +55,9 @@ def test_named_objects_are_measured_to_scale_and_exported(window, view, shapes, 
     drag(window, view, "Inside", (35, 60), (45, 62), (55, 60))
     view.objects.list.item(0).setText("=Disc")
     driving.click(view.objects.new)
+    window.tab.host.change_settings({"pixel_size": 7.0})
     drag(window, view, "Scale", (20, 100), (70, 104), (120, 100))
-    QTest.keyClicks(view.scale.box, "10\r")
+    QTest.keyClicks(window.findChild(ScaleDialog).length.box, "10\r")
     click(window, view, 120, 55)
     driving.export(window, tmp_path / "out")
     disc, box = csv.DictReader(

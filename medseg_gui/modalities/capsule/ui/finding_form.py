@@ -62,6 +62,7 @@ class FindingForm(TakesKeys, QWidget):
         )
         self.setLayout(column(row(label("Finding", "heading"), STRETCH, close), scrolling(body), spacing=0))
         self.setFixedWidth(_WIDTH)
+        self.hide()
 
     @property
     def finding(self) -> CapsuleFinding | None:

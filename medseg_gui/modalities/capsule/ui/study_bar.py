@@ -26,6 +26,7 @@ class StudyBar(QWidget):
     landmark_moved = Signal(int, int)
     """The landmark and its new frame, once it is let go."""
     hovered = Signal(int)
+    left = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -76,6 +77,9 @@ class StudyBar(QWidget):
             self._held, self._pressed_at, self._dragged = self._handle_at(event), event.position().x(), False
             held = None if self._held is None else self._handles()[self._held]
             self.frame_chosen.emit(self._frame_at(event) if held is None else held)
+
+    def leaveEvent(self, event: object) -> None:
+        self.left.emit()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:

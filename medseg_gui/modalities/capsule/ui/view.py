@@ -125,6 +125,7 @@ class View(ModalityView[Footage, Settings, Annotations, Result]):
         for confirming in (self.bar.landmark_moved, self.candidates.confirmed, self.finder.found):
             confirming.connect(self._confirm)
         self.bar.hovered.connect(lambda frame: self.host.point_at(self._describe(frame)))
+        self.bar.left.connect(lambda: self.host.point_at(""))
         self.candidates.sought.connect(self._seek_landmark)
         self.finder.found.connect(lambda _, frame: self._single_out(frame))
         self.finder.closed.connect(lambda: self._turn_to(_READ))

@@ -19,7 +19,11 @@ _MOST_LISTED = 6
 def summarise(result: Result) -> Summary:
     maps = maps_of(result)
     agreement = result.reference.agreement.metrics() if result.reference else ()
-    return Summary(list(_metrics(result, maps)), agreement, list(_notices(result)), _automatic_values(result))
+    automatic = _automatic_values(result)
+    lacking = [name for name in ("fps", "pixel_size") if name not in automatic]
+    return Summary(
+        list(_metrics(result, maps)), agreement, list(_notices(result)), automatic, lacking=lacking
+    )
 
 
 def _automatic_values(result: Result) -> dict[str, float]:
@@ -66,6 +70,8 @@ def _metrics(result: Result, maps: dict[str, TissueMap]) -> Iterator[Metric]:
         "Tissue", 100 * area / result.movie.pixels, "% of the field", help="The mean over all frames."
     )
     yield Metric("Area", area, "px", 0)
+    if size := result.units.pixel_size:
+        yield Metric("Area to scale", area * (size / 1000) ** 2, "mm²", 2)
     state = (
         "Moving, compensated"
         if result.is_compensated and waves
@@ -99,7 +105,7 @@ def _wave_metrics(result: Result, beats: BeatMaps, maps: dict[str, TissueMap]) -
     if len(beats.series) > 2:
         yield Metric("Rhythm", ", ".join(rhythm_of(result, beats) or ["regular"]).capitalize())
     yield from median("velocity")
-    # The spectrum of a train with an extra stimulus and a pause peaks at no rate that the tissue has.
+    # A train with an extra stimulus has no one rate.
     if beats.series.is_reentrant or not premature_beats(beats.series.cycles):
         yield from median("frequency")
     yield from median("delay")
@@ -153,6 +159,8 @@ def _wave_notices(result: Result, waves: Waves) -> Iterator[Notice]:
     if not wanted and not series.usual_path.all():
         others = np.flatnonzero(~series.usual_path).tolist()
         yield Notice(f"The mean activation leaves out {_beats(others)}, for taking another path.")
+    if np.mean(waves.usable & np.isnan(waves.frequency)) > 0.5:
+        yield Notice("There is no dominant frequency where the beats are too few or too uneven to have one.")
     if series.is_reentrant:
         yield Notice("A wave returns to where it has been. Each turn counts as a beat.")
     if delay := result.delay:

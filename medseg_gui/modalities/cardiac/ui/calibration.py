@@ -4,68 +4,28 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.regions import Point
 from medseg_gui.core.report import Notice
-from medseg_gui.core.settings import Setting, settings_of
+from medseg_gui.core.settings import settings_of
 from medseg_gui.modalities.cardiac.settings import Settings
 from medseg_gui.modalities.cardiac.ui import CardiacHost
-from medseg_gui.widgets.forms.setting_controls import NumberControl
-from medseg_gui.widgets.parts import STRETCH, button, column, label, row
-
-_LENGTH = Setting(
-    "Its length",
-    "The real length of the line.",
-    "mm",
-    (0.001, 1000),
-    0.001,
-    slider=False,
-    kind=float,
-    default=10.0,
-)
+from medseg_gui.widgets.forms.scale_dialog import ScaleDialog
 
 
-class LengthDialog(QDialog):
-    def __init__(self, parent: QWidget, host: CardiacHost, start: Point, end: Point) -> None:
-        super().__init__(parent)
-        self._host, self._pixels = host, math.dist(start, end)
-        self.length, self._problem = NumberControl(_LENGTH), label(role="warning", wrap=True)
-        self.length.show_value(_LENGTH.default, None)
-        self.length.reset.hide()
-        self.length.refused.connect(self._problem.setText)
-        self.length.edited.connect(self._problem.clear)
-        self._problem.setVisible(False)
-        self.length.refused.connect(self._problem.show)
-        accept = button("Set the scale", self._set, primary=True)
-        accept.setDefault(True)
-        self.setWindowTitle("Scale")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        words = label(f"The line is {self._pixels:.1f} pixels long.")
-        self.setLayout(
-            column(
-                words,
-                self.length,
-                self._problem,
-                row(STRETCH, button("Cancel", self.reject), accept),
-                margin=14,
-            )
-        )
-        self.length.box.setFocus()
-        self.length.box.selectAll()
+def ask_scale(parent: QWidget, host: CardiacHost, start: Point, end: Point) -> None:
+    pixels = math.dist(start, end)
 
-    def _set(self) -> None:
-        self.length.box.interpretText()
-        if self._problem.text():
-            return
-        size = float(f"{1000 * self.length.box.value() / max(self._pixels, 1e-6):.5g}")
+    def set_scale(millimetres: float) -> None:
         try:
-            self._host.set_settings(replace(self._host.settings, pixel_size=size))
+            host.set_settings(replace(host.settings, pixel_size=float(f"{1000 * millimetres / pixels:.5g}")))
         except UserError as error:
-            self._host.notify(Notice(str(error), "warning"))
-        self.accept()
+            host.notify(Notice(str(error), "warning"))
+
+    if pixels >= 1:
+        ScaleDialog(parent, pixels, set_scale).open()
 
 
 def given_calibration(settings: Settings) -> dict[str, Any]:

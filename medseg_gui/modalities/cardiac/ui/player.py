@@ -10,7 +10,6 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.core.colour_maps import display_limits
 from medseg_gui.core.errors import SourceChanged
 from medseg_gui.core.figure import SERIES, Picture
-from medseg_gui.core.regions import Point
 from medseg_gui.core.report import format_cell
 from medseg_gui.modalities.cardiac.motion.field import pulled_back
 from medseg_gui.modalities.cardiac.movie import Movie
@@ -20,13 +19,14 @@ from medseg_gui.modalities.cardiac.report.overlays import CONFIDENT_BACKGROUND, 
 from medseg_gui.modalities.cardiac.result import Result
 from medseg_gui.modalities.cardiac.selection import runs_of
 from medseg_gui.modalities.cardiac.ui import CardiacHost, scenes
-from medseg_gui.modalities.cardiac.ui.calibration import LengthDialog
+from medseg_gui.modalities.cardiac.ui.calibration import ask_scale
 from medseg_gui.modalities.cardiac.ui.chooser import Chooser
 from medseg_gui.modalities.cardiac.ui.scenes import Overlaid
 from medseg_gui.modalities.cardiac.ui.traces import TraceStrip
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
 from medseg_gui.widgets.editing.region_tools import ADD, REFERENCE, REMOVE, RegionKind, RegionTools
 from medseg_gui.widgets.editing.timeline import Timeline
+from medseg_gui.widgets.forms.scale_dialog import SCALE_HINT, SCALE_ICON
 from medseg_gui.widgets.parts import STRETCH, IconButton, column, label, row
 
 _REGION = RegionKind("Region", "Draw a region, for its own trace and statistics.", "vector-square", "measure")
@@ -48,7 +48,6 @@ _LABELS = (
         CONFIDENT_BACKGROUND,
     ),
 )
-_SCALE_HINT = "Drag along something whose length you know."
 _EXPLAINING_MS = 1500
 _ICONS_WIDTH, _ROOMY = 200, 660  # Pixels: the tools without their titles, and a page with room for them.
 
@@ -86,8 +85,8 @@ class Player(QWidget):
             self.timeline.go_to,
             measure_colours=SERIES[1:],
         )
-        self.scale = IconButton("ruler", f"Set the pixel size. {_SCALE_HINT}")
-        self.scale.clicked.connect(lambda: self.regions.draw_line(_SCALE_HINT, self._ask_length))
+        self.scale = IconButton(SCALE_ICON, f"Scale. {SCALE_HINT}")
+        self.scale.clicked.connect(lambda: self.regions.draw_line(SCALE_HINT, partial(ask_scale, self, host)))
         self.save = self._save_button()
         self.shown = Chooser("What the picture shows.")
         self.legend = label(role="muted", wrap=True)
@@ -211,9 +210,6 @@ class Player(QWidget):
         if (result := self._result) and result.traces and result.waves:
             write = wave.write_video if name.endswith(".mp4") else wave.write_stack
             self._host.save_file("Save the wave", name, partial(write, result, result.waves))
-
-    def _ask_length(self, start: Point, end: Point) -> None:
-        LengthDialog(self, self._host, start, end).open()
 
     def _point_at(self, row: int, column: int) -> None:
         if self.viewer.editor.drawing:

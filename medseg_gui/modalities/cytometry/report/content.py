@@ -138,7 +138,7 @@ def _results(result: Result) -> list[Block]:
         "volume": f"the file's volume, at a dilution of {settings.dilution:g}",
         "blood": f"a blood count of {settings.blood_count or 0:,} per µL",
     }
-    if any(each.statistic.kind == "concentration" and not each.problem for each in measured):
+    if result.volume.microlitres:
         facts.append(Metric("Cells per µL from", bases[settings.counting]))
     return [Fields(facts), numbers.table(measured, rounded=True), SummaryNotices()]
 
@@ -147,6 +147,7 @@ def statistics(result: Result, medians: bool = True) -> Table:
     tree = result.tree
     vendor = [f"{tree.imported.vendor} count"] if tree.imported.counts else []
     channels = tree.sample.channels if medians and result.medians else ()
+    absolute = ["Per µL"] if result.volume.microlitres else []
     adjusted = ["Adjusted"] if tree.adjustments else []
     rows: list[list[Any]] = []
     for identity in (ROOT, *tree.populations):
@@ -156,6 +157,7 @@ def statistics(result: Result, medians: bool = True) -> Table:
                 tree.counts.get(identity),
                 tree.percent(identity) if identity else None,
                 tree.percent(identity, of=ROOT),
+                *(result.volume.per_microlitre(tree.counts.get(identity)) for _ in absolute),
                 *(tree.imported.counts.get(identity) for _ in vendor),
                 *(
                     result.medians[identity][row] if identity in result.medians else None
@@ -164,7 +166,7 @@ def statistics(result: Result, medians: bool = True) -> Table:
                 *(tree.adjustments.get(identity, "") for _ in adjusted),
             ]
         )
-    columns = ["Population", "Count", "% of parent", "% of total", *vendor]
+    columns = ["Population", "Count", "% of parent", "% of total", *absolute, *vendor]
     return Table(
         "Populations",
         [*columns, *(f"Median {channel.title}" for channel in channels), *adjusted],
@@ -194,6 +196,8 @@ def _notices(result: Result) -> list[Notice]:
     tree, settings = result.tree, result.settings
     notices = [*(result.mrd.notices if result.mrd else ()), *tree.sample.notices, *tree.notices()]
     notices += numbers.notices(_numbers(result))
+    if (why := result.volume.problem) and all(each.problem != why for each in result.numbers):
+        notices.append(Notice(f"No cells per µL: {why}.", "warning"))
     if STEADY in tree.counts and (dropped := len(tree.sample) - tree.counts[STEADY]):
         notices.append(Notice(f"The time gate drops {100 * dropped / len(tree.sample):.1f} % of the events."))
     notices[:0] = [Notice(text, "warning") for text in result.remarks]
@@ -225,6 +229,8 @@ def _values(result: Result) -> dict[str, Any]:
             "percent_of_parent": tree.percent(identity),
             "percent_of_total": tree.percent(identity, of=ROOT),
         }
+        if result.volume.microlitres:
+            entry["per_microlitre"] = result.volume.per_microlitre(tree.counts.get(identity))
         if identity in tree.imported.counts:
             entry["vendor_count"] = tree.imported.counts[identity]
         if identity in tree.adjustments:

@@ -57,8 +57,10 @@ class AxisControls(QWidget):
         for part in self._width_parts:
             part.setToolTip(part.toolTip() or self.linear_width.toolTip())
         low, high = self.ends
+        name = label("XY"[index], "heading")
+        name.setFixedWidth(12)
         line = row(
-            label("XY"[index], "heading"),
+            name,
             self.channel,
             low,
             high,

@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.figure import AUTOMATIC, USER, Axis, Band, Boxes, Figure, Layer
@@ -17,21 +16,20 @@ from medseg_gui.modalities.cytometry.gating.populations import UNGATED
 from medseg_gui.modalities.cytometry.gating.scales import forward, inverse, quick_forward, ticks
 from medseg_gui.modalities.cytometry.plots.sheet import automatic_scale
 from medseg_gui.modalities.cytometry.spillover import ControlTube
+from medseg_gui.widgets.forms.dialog_frame import MARGIN, Question
 from medseg_gui.widgets.forms.setting_controls import ComboBox
 from medseg_gui.widgets.forms.table_view import TableView
-from medseg_gui.widgets.parts import STRETCH, button, column, label, row
+from medseg_gui.widgets.parts import column, label, row
 from medseg_gui.widgets.plots.figure_view import FigureView
 
 _BARS = 128
 
 
-class ControlsDialog(QDialog):
+class ControlsDialog(Question):
     def __init__(
         self, parent: QWidget, tubes: Sequence[ControlTube], use: Callable[[Matrix], object]
     ) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Compensation from controls")
+        super().__init__(parent, "Compensation from controls", "Use this matrix…")
         self.resize(860, 540)
         self._tubes, self._left_out, self._use = list(tubes), set[int](), use
         self._matrix: Matrix | None = None
@@ -59,13 +57,10 @@ class ControlsDialog(QDialog):
         self.limit.addItems(
             ["A click sets where the positives start", "A click sets where the negatives end"]
         )
-        self._accept = button("Use this matrix…", self.accept, primary=True)
         top = row(self.tubes, column(self.histogram, self.limit))
         top.setStretch(0, 1)
         top.setStretch(1, 1)
-        layout = column(
-            top, self.table, self.note, row(STRETCH, button("Cancel", self.reject), self._accept), margin=12
-        )
+        layout = column(top, self.table, self.note, self.footer(), margin=MARGIN)
         layout.setStretch(0, 3)
         layout.setStretch(1, 2)
         self.setLayout(layout)
@@ -103,9 +98,9 @@ class ControlsDialog(QDialog):
             )
         except UserError as error:
             self._matrix, notes = None, [str(error)]
-        self.table.show_table(spillover.matrix_table(self._matrix) if self._matrix else Table("", (), ()))
-        self.note.setText(" ".join(notes) or "Each row's dye spills into the columns by these shares.")
-        self._accept.setEnabled(self._matrix is not None)
+        self.table.show_table(_in_per_cent(self._matrix) if self._matrix else Table("", (), ()))
+        self.note.setText(" ".join(notes) or "Rows spill into columns, in per cent.")
+        self.confirm.setEnabled(self._matrix is not None)
         self._show_tube()
 
     def _scale(self, tube: ControlTube) -> Scale:
@@ -130,3 +125,10 @@ class ControlsDialog(QDialog):
             )
         across = Axis(channel.title, limits=(0, 1), ticks=ticks(scale))
         self.histogram.show_figure(Figure("", across, Axis("Events", limits=(0, top)), layers))
+
+
+def _in_per_cent(matrix: Matrix) -> Table:
+    """As the page of compensation shows it."""
+    table = spillover.matrix_table(matrix)
+    rows = [[dye, *(100 * share for share in shares)] for dye, *shares in table.rows]
+    return replace(table, rows=rows, digits=2)

@@ -27,6 +27,7 @@ from medseg_gui.modalities.cytometry.gating.gates import (
 from medseg_gui.modalities.cytometry.gating.populations import lineage
 from medseg_gui.modalities.cytometry.gating.tree import GateTree
 from medseg_gui.modalities.cytometry.layout import PanelLayout, Span
+from medseg_gui.modalities.cytometry.markers import short_name
 from medseg_gui.modalities.cytometry.mrd.assessment import Assessment
 from medseg_gui.modalities.cytometry.plots import outlines, sheet
 from medseg_gui.modalities.cytometry.plots.sheet import Placed
@@ -99,7 +100,7 @@ class Editor(QObject):
             name, group = self._free_name(), identities[0] if len(shapes) > 1 else ""
             if group and isinstance(shape, Box):
                 name = " ".join(
-                    f"{dimension.marker or dimension.channel}{'−' if low is None else '+'}"
+                    f"{short_name(dimension.marker or dimension.channel)}{'−' if low is None else '+'}"
                     for dimension, (low, _) in zip(dimensions, shape.intervals, strict=True)
                 )
             gates.append(Gate(identity, name, placed.plot.population, shape, dimensions, quadrants=group))

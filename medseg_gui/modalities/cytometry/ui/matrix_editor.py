@@ -1,4 +1,4 @@
-"""The spillover matrix in force, in percent, to edit while the plots follow."""
+"""The spillover matrix in force, in per cent, to edit while the plots follow."""
 
 import dataclasses
 
@@ -91,7 +91,7 @@ class MatrixEditor(QWidget):
             names = tuple(channel.name for channel in sample.channels if channel.is_fluorescence)
             matrix = Matrix(names, names, tuple(map(tuple, np.eye(len(names)).tolist())))
         self._source.setText(
-            f"Compensation: {compensation_text(editor.tree)}. Rows spill into columns, in percent."
+            f"Compensation: {compensation_text(editor.tree)}. Rows spill into columns, in per cent."
         )
         self._revert.setEnabled(editor.annotations.matrix is not None)
         if matrix != self._matrix:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
+from medseg_gui.core.arrays import Array
 from medseg_gui.core.figure import DISPUTED, Boxes, Layer
 from medseg_gui.core.progress import Progress
 from medseg_gui.modalities.cytometry.gating import scales
@@ -210,6 +211,7 @@ class SheetView(QWidget):
         view.released.connect(partial(self._release, view))
         view.reshaped.connect(lambda gate: self._editor.reshape([gate]))
         view.hovered.connect(partial(self._point_at, view))
+        view.left.connect(partial(self._editor.host.point_at, ""))
         view.zoomed.connect(partial(self._zoom, view))
         view.enlarging.connect(lambda: self.enlarge(not self.is_enlarged))
         view.carried.connect(partial(self._carry, view))
@@ -284,7 +286,7 @@ class SheetView(QWidget):
     def _point_at(self, view: PlotView, *places: float) -> None:
         if self._shown:
             parts = (
-                f"{axis_title(self._shown.sample, axis)}: {float(scales.inverse(axis.scale, place)):,.5g}"
+                f"{axis_title(self._shown.sample, axis)}: {_rounded(scales.inverse(axis.scale, place))}"
                 for axis, place in zip(view.placed.axes, places, strict=False)
             )
             self._editor.host.point_at(",  ".join(parts))
@@ -311,3 +313,7 @@ def _proposal(placed: Placed, tree: GateTree) -> list[Layer]:
         return []
     ends = scales.forward(placed.scales[0], unstable_flow(tree.sample).stretches).reshape(-1, 2)
     return [Boxes(ends[:, 0], ends[:, 1], [0] * len(ends), [1] * len(ends), DISPUTED, opacity=0.35)]
+
+
+def _rounded(value: Array) -> str:
+    return format(float(value), ",.0f" if abs(value) >= 1000 else ".4g")

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from medseg_gui.core.errors import UserError
 from medseg_gui.core.report import Table
@@ -17,10 +16,12 @@ from medseg_gui.modalities.cytometry.layout import Statistic
 from medseg_gui.modalities.cytometry.measures import KINDS
 from medseg_gui.modalities.cytometry.report import content, numbers
 from medseg_gui.modalities.cytometry.ui.editor import Editor
+from medseg_gui.widgets.forms.dialog_frame import MARGIN, Question
 from medseg_gui.widgets.forms.setting_controls import ComboBox
 from medseg_gui.widgets.forms.table_view import TableView
 from medseg_gui.widgets.parts import STRETCH, button, column, label, row
 
+_INVITATION = "Add the numbers that your report begins with, each with its reference range."
 _LIMITS = Setting("Low", "", kind=float), Setting("High", "", kind=float)
 
 
@@ -31,6 +32,7 @@ class StatisticsPage(QWidget):
         self.numbers, self.populations = TableView(), TableView()
         self.medians = button("Add medians", lambda: host.set_settings(replace(host.settings, medians=True)))
         self._changes = [button("Edit…", self._edit), button("Remove", self._remove)]
+        self._invitation = label(_INVITATION, "muted", wrap=True)
         self.title = QLineEdit(placeholderText="Title of the report")
         self.parts = {"report_plots": QCheckBox("Plots"), "report_populations": QCheckBox("Every population")}
         self.setLayout(
@@ -41,6 +43,7 @@ class StatisticsPage(QWidget):
                     button("Add…", lambda: self._ask(None)),
                     *self._changes,
                 ),
+                self._invitation,
                 self.numbers,
                 row(label("Populations", "heading"), STRETCH, self.medians),
                 self.populations,
@@ -59,6 +62,8 @@ class StatisticsPage(QWidget):
         self.setEnabled(result is not None)
         self.numbers.show_table(numbers.table(result.numbers if result else (), rounded=True))
         self.populations.show_table(content.statistics(result) if result else Table("", (), ()))
+        self.numbers.setVisible(bool(result and result.numbers))
+        self._invitation.setVisible(self.numbers.isHidden())
         self.medians.setVisible(not self._editor.settings.medians)
         for each in self._changes:
             each.setEnabled(bool(result and result.numbers))
@@ -96,13 +101,11 @@ class StatisticsPage(QWidget):
         StatisticDialog(self, editor.tree, first, keep).open()
 
 
-class StatisticDialog(QDialog):
+class StatisticDialog(Question):
     def __init__(
         self, parent: QWidget, tree: GateTree, first: Statistic, keep: Callable[[Statistic], None]
     ) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Statistic")
+        super().__init__(parent, "Statistic", "Keep")
         self.setMinimumWidth(420)
         self._tree, self._first, self._keep = tree, first, keep
         self.kind, self.population, self.of, self.channel = (ComboBox() for _ in range(4))
@@ -135,13 +138,8 @@ class StatisticDialog(QDialog):
         ):
             self._form.addRow(text, field)
         self._form.addRow("Reference range", row(self.limits[0], label("to"), self.limits[1]))
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self._problem.hide()
-        self.setLayout(column(self._form, self._problem, buttons, margin=12))
+        self.setLayout(column(self._form, self._problem, self.footer(), margin=MARGIN))
         self.of.currentIndexChanged.connect(self._suggest_name)
         self._follow()
 

@@ -64,13 +64,16 @@ def summarise(result: Result) -> Summary:
     if not cells:
         metrics.append(Metric("Regions", result.regions, help="How many regions are left at this detail."))
     if spacing := result.scale.spacing:
-        size = " × ".join(dict.fromkeys(f"{1000 * each:.4g}" for each in spacing))
-        metrics.append(Metric("Pixel size", f"{size} µm ({result.scale.source})"))
+        size = " × ".join(dict.fromkeys(f"{unit.factor * each:.4g}" for each in spacing))
+        metrics.append(Metric("Pixel size", f"{size} {unit.name} ({result.scale.source})"))
+        automatic["pixel_size"] = 1000 * spacing[0]
+    lacking = ["pixel_size"] if result.scale.source == "none" else []
+    lacking += ["day"] if result.stack.day is None else []
     agreement = result.comparison.agreement.metrics() if result.comparison else ()
     idle = ["frame"] if len(result.stack) == 1 else []
     idle += ["level", "window"] if result.image.channels else []
     idle += [] if result.settings.course else ["course", "day"]
-    return Summary(metrics, agreement, _notices(result), automatic, [*idle, "picker", "insides"])
+    return Summary(metrics, agreement, _notices(result), automatic, [*idle, "picker", "insides"], lacking)
 
 
 def object_metrics(result: Result, picked: Picked, frame: int | None = None) -> list[Metric]:
@@ -144,6 +147,11 @@ def _joint_area(result: Result) -> float | None:
     return int(np.count_nonzero(joint.mask)) * spacing[0] * spacing[1] if spacing else None
 
 
+def _reaches_an_end(result: Result, picked: Picked) -> bool:
+    frames = result.stack.series_of(picked.parts[0].frame).frames
+    return bool(picked.on(frames[0]) or picked.on(frames[-1]))
+
+
 def _notices(result: Result) -> list[Notice]:
     notices = list(result.stack.notices)
     if result.scale.source in ("file", "none") or result.image.opaque is not None:
@@ -156,6 +164,9 @@ def _notices(result: Result) -> list[Notice]:
         notices.append(Notice(text, "warning"))
     if any(each.has_gap for each in result.objects):
         notices.append(Notice("An object has no volume while slices inside it lack an outline.", "warning"))
+    if any(_reaches_an_end(result, each) for each in result.objects if each.volume is not None):
+        text = "An object reaches the first or last slice. What lies beyond is missing from its volume."
+        notices.append(Notice(text, "warning"))
     if result.cells and result.cells.diameter is None:
         notices.append(Notice("Nothing stands out from the noise. Set “Cell size” to count all the same."))
     if result.comparison and not result.comparison.of_objects:

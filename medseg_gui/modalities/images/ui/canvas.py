@@ -23,7 +23,6 @@ class ImageCanvas(PictureViewer):
     resized = Signal(int)
     stepped = Signal(int)
     """Notches of the wheel, with Shift and with Ctrl."""
-    left = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,8 +73,6 @@ class ImageCanvas(PictureViewer):
         self.show_lines(lines)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Leave:
-            self.left.emit()
         if not isinstance(event, QWheelEvent):
             return False
         signals = {

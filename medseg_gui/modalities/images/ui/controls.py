@@ -1,69 +1,54 @@
 """The scale line's length, and training on the user's own pictures."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
 from medseg_gui.core.progress import Progress
+from medseg_gui.core.regions import Point
 from medseg_gui.core.report import Notice
-from medseg_gui.core.settings import Setting
 from medseg_gui.modalities.images import MODALITY
 from medseg_gui.modalities.images.settings import ScaleLine
 from medseg_gui.modalities.images.training.command import train
 from medseg_gui.modalities.images.ui import ImagesHost
 from medseg_gui.widgets.forms import dialogs
-from medseg_gui.widgets.forms.setting_controls import NumberBox
-from medseg_gui.widgets.parts import STRETCH, IconButton, label, row, tooltip
-
-_LONGEST = 10_000
-_LENGTH = Setting(
-    "Scale line",
-    "The true length of the line that you drew. 10 µm is 0.01 mm.",
-    "mm",
-    (0, _LONGEST),
-    kind=float,
-)
+from medseg_gui.widgets.forms.scale_dialog import LENGTH, ScaleDialog
+from medseg_gui.widgets.forms.setting_controls import NumberControl
+from medseg_gui.widgets.parts import tooltip
 
 
-class ScaleLength(QWidget):
+class ScaleLength(NumberControl):
     def __init__(self, host: ImagesHost) -> None:
-        super().__init__()
+        super().__init__(LENGTH)
         self._host = host
-        self._line: ScaleLine | None = None
-        self.box = NumberBox(_LENGTH)
-        self.box.setDecimals(4)
-        self.box.setMaximum(_LONGEST)
-        self.box.setSuffix(" mm")
-        self.box.refused.connect(lambda text: host.notify(Notice(text, "warning")))
-        self.box.setAccessibleName("Length of the scale line")
-        self.box.setToolTip(tooltip(_LENGTH.help))
-        self.box.valueChanged.connect(self._typed)
-        remove = IconButton("delete-outline", "Remove the scale line", colour="muted")
-        remove.clicked.connect(
-            lambda: host.annotate("Remove the scale line", replace(host.annotations, scale=None))
-        )
-        self.setLayout(row(label("Scale line is"), STRETCH, self.box, remove))
+        self.reset.show_icon("delete-outline")
+        self.reset.setToolTip(tooltip("Remove the scale line"))
+        self.refused.connect(lambda text: host.notify(Notice(text, "warning")))
+        self.edited.connect(self._change_length)
 
     def show_line(self, line: ScaleLine | None) -> None:
-        if line and line != self._line:
-            with QSignalBlocker(self.box):
-                self.box.setValue(line.millimetres)
-        self._line = line
+        self.show_value(line.millimetres or None if line else None, None)
+        self.reset.setEnabled(True)
         self.setVisible(line is not None)
 
-    def draw(self, line: ScaleLine) -> None:
-        self._host.annotate("Draw the scale line", replace(self._host.annotations, scale=line))
-        self.box.setFocus()
-        self.box.selectAll()
+    def ask(self, start: Point, end: Point) -> None:
+        def set_scale(millimetres: float) -> None:
+            self._keep(ScaleLine(start, end, millimetres))
 
-    def _typed(self, millimetres: float) -> None:
-        if self._line:
-            self._host.annotate(
-                "Set the scale",
-                replace(self._host.annotations, scale=replace(self._line, millimetres=millimetres)),
-            )
+        ScaleDialog(self.window(), math.dist(start, end), set_scale).open()
+
+    def _change_length(self, millimetres: float | None, _gesture: object) -> None:
+        if line := self._host.annotations.scale:
+            self._keep(replace(line, millimetres=millimetres) if millimetres else None)
+
+    def _keep(self, line: ScaleLine | None) -> None:
+        host = self._host
+        study = host.study.with_annotations(replace(host.annotations, scale=line))
+        if line:  # A typed pixel size would outrank it.
+            study = study.with_settings(replace(host.settings, pixel_size=None))
+        host.edit("Set the scale" if line else "Remove the scale line", study)
 
 
 def train_model(parent: QWidget, host: ImagesHost) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from medseg_gui.core.regions import Form, Point, Region, box_corners
 from medseg_gui.widgets.editing.shape_editor import Tool
+from medseg_gui.widgets.forms.scale_dialog import SCALE_HINT, SCALE_ICON
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,7 @@ TOOLS = {
     "Brush": ImageTool("brush", "Paint the object. Shift and the wheel set the width.", "stroke"),
     "Ruler": ImageTool("ruler", "Drag along what you want to measure.", "span"),
     "Angle": ImageTool("angle-acute", "Click one end, the corner, then the other end.", "corners"),
-    "Scale": ImageTool(
-        "tape-measure", "Drag along something of known length, then type that length.", "span"
-    ),
+    "Scale": ImageTool(SCALE_ICON, SCALE_HINT, "span"),
     "Window": ImageTool(
         "contrast-circle", "Drag right for a wider window, down for a darker picture.", "span"
     ),

@@ -329,7 +329,7 @@ class View(ModalityView[Stack, Settings, Annotations, Result]):
             self.objects.add_ruler((points[0], points[-1]), self.timeline.frame)
         else:
             self.choose_tool("Pick")
-            self.scale.draw(ScaleLine(points[0], points[-1], 0.0))
+            self.scale.ask(points[0], points[-1])
 
     def _drag_window(self, across: float, down: float) -> None:
         if self._tool == "Window" and (image := self._image) and image.limits:

@@ -65,6 +65,8 @@ class TableOne:
     paired: bool
     comparisons: tuple[ColumnComparison, ...]
     covariates: tuple[Column, ...]
+    ungrouped: int
+    """The rows that are in no group."""
     nbytes = 0
 
 
@@ -167,9 +169,8 @@ def compare(
         found[place] = replace(found[place], q=q)
     members = [known & (groups.places == place) for place in range(len(groups.levels))]
     sizes = [len(np.unique(patient.places[rows])) if patient else int(rows.sum()) for rows in members]
-    return TableOne(
-        groups, tuple(sizes), "patient" if patient else "row", paired, tuple(found), tuple(covariates)
-    )
+    counts, ungrouped = "patient" if patient else "row", int(np.count_nonzero(~groups.present))
+    return TableOne(groups, tuple(sizes), counts, paired, tuple(found), tuple(covariates), ungrouped)
 
 
 def _per_patient(column: Column, patient: Column, rows: Array) -> Column:

@@ -41,6 +41,8 @@ def footnote(table: TableOne) -> str:
     text = "Adjusted p allows for the number of tests (Benjamini and Hochberg)."
     if len(levels := table.groups.levels) == 2:
         text = f"Effects are of {levels[1]} against {levels[0]}. {text}"
+    if table.ungrouped:
+        text += f" Left out, for lack of {table.groups.name}: {counted(table.ungrouped, 'row')}."
     if table.paired:
         text += (
             " Patients are in several groups, so the tests are paired, and use those with a value in each."
@@ -148,7 +150,8 @@ def _summary(found: ColumnComparison, rows: Array) -> str:
     if found.summary == "mean":
         values = column.values[rows]
         sd = float(values.std(ddof=1)) if len(values) > 1 else math.nan
-        decimals = max(0, 2 - math.floor(math.log10(sd))) if sd > 0 else 2
+        spread = float(column.values[column.present].std())  # Of all groups, so that they are rounded alike.
+        decimals = max(0, 2 - math.floor(math.log10(spread))) if spread > 0 else 2
         return f"{values.mean():,.{decimals}f} ({sd:,.{decimals}f})".replace("-", "−")
     if found.summary == "median":
         low, middle, high = (quantile_text(column, rows, share) for share in (0.25, 0.5, 0.75))

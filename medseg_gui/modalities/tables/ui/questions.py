@@ -26,6 +26,7 @@ from medseg_gui.widgets.parts import button, column, holder, label, row
 from medseg_gui.widgets.plots.figure_view import FigureView
 
 _NO_TABLE = Table("", (), ())
+_CHOOSE_SURVIVAL = "Choose the follow-up time, and the column that says whether the event happened."
 
 
 def _any(column: Column) -> bool:
@@ -44,6 +45,13 @@ def _show_fitted(view: TableView, table: Table, most_rows: int = 7) -> None:
     view.show_table(table)
     view.setFixedHeight(24 * min(len(table.rows), most_rows) + 38)
     view.setVisible(bool(table.rows))
+
+
+def _survival_invitation(result: Result) -> str:
+    if not (unclear := [each.event for each in result.design.follow_ups if each.level is None]):
+        return _CHOOSE_SURVIVAL
+    name, values = unclear[0].name, ", ".join(unclear[0].levels)
+    return f"Which value of {name} is the event: {values}? Choose {name} as Event, then the value beside it."
 
 
 class QuestionPage(QWidget):
@@ -193,7 +201,7 @@ class ComparePage(_Adjusting):
 
 
 class SurvivalPage(_Adjusting):
-    invitation = "Choose the follow-up time, and the column that says whether the event happened."
+    invitation = _CHOOSE_SURVIVAL
 
     def __init__(self, host: TablesHost) -> None:
         super().__init__(host)
@@ -226,6 +234,7 @@ class SurvivalPage(_Adjusting):
 
     def answer(self, result: Result) -> str | None:
         if (found := result.survival) is None:
+            self.invitation = _survival_invitation(result)
             return None
         grouping = found.groups.name if found.groups else ""
         self.figure.show_figure(survival.survival_figure(found.follow_up, found.curves, grouping, True))

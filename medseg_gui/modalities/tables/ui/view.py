@@ -102,6 +102,7 @@ class View(ModalityView[Workbook, Settings, Annotations, Result]):
         self.column_list.chosen.connect(self._choose_column)
         self.column_list.retyped.connect(lambda name, kind: choose_kind(host, name, kind))
         self.overview.hovered.connect(self._point_at_pair)
+        self.overview.left.connect(lambda: host.point_at(""))
         self.overview.clicked.connect(self._chart_pair)
         self.detail.closed.connect(self._close_detail)
         for source in (self.findings, self.columns, self.detail, self.chart):

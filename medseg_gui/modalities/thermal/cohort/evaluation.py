@@ -89,7 +89,7 @@ def gather(analysed: Sequence[AnalysedThermogram], settings: Settings) -> Cohort
     if not labelled:
         raise UserError(
             "No thermogram has a label yet. Drop a table with the columns file, subject and label, "
-            "or type each file's subject and label on the left."
+            "or type each file's Subject and Class on the left."
         )
     by_subject: dict[str, list[AnalysedThermogram]] = {}
     for each in labelled:

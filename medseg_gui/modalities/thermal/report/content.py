@@ -56,6 +56,7 @@ def summarise(result: Result) -> Summary:
         automatic |= {name: round(getattr(used, name), 2) for name in _FLIR_SETTINGS}
     if result.playback:
         automatic["frame"] = result.frame + 1
+    lacking = ["interval"] if result.rewarming and result.rewarming.seconds is None else []
     agreement = result.agreement.metrics() if result.agreement else ()
     notices = [
         *result.temperatures.notices,
@@ -63,7 +64,7 @@ def summarise(result: Result) -> Summary:
         *sides.notices(result),
         *rewarming.notices(result),
     ]
-    return Summary(metrics, agreement, notices, automatic, _idle(result))
+    return Summary(metrics, agreement, notices, automatic, _idle(result), lacking)
 
 
 def report(thermogram: Thermogram, result: Result, options: ReportOptions) -> Report:

@@ -65,6 +65,7 @@ def metrics(result: Result) -> list[Metric]:
             Metric(f"Body {share} % recovered", time, "s", 0, body.reason or "From its coldest.")
             for share, time in ((50, body.t50), (63, body.t63))
         ]
+        found += [Metric("Why no time", body.reason)] if body.reason else []
     return found
 
 

@@ -141,16 +141,25 @@ class PicturePages(QWidget):
     def _arrange(self) -> None:
         result, page = self._result, self._page
         has_sides = page == "Asymmetry" and bool(result and result.sides)
-        beside_table = page == "Thermogram" and self.width() >= _ROOMY
         self.side_tools.setVisible(page == "Asymmetry")
         self.side_tools.can_nudge(has_sides)
         self.reset_line.setVisible(page == "Profile" or (page == "Asymmetry" and not has_sides))
         self.photo.setVisible(page == "Thermogram" and self._photo is not None)
         self._strip.setVisible(page != "Asymmetry" or has_sides)
-        self._strip.setMaximumHeight(max(90, min(170, self.height() // 4 + 20)))
+        self._strip.setFixedHeight(max(90, min(170, self.height() // 4 + 20)))
         self.table.setVisible(page != "Profile")
-        self.table.setMaximumWidth(390 if beside_table else 2**20)
-        self.plot.setVisible(page == "Profile" or beside_table)
+        self._fit_table()
+        self.plot.setVisible(page == "Profile" or self._has_both)
+
+    @property
+    def _has_both(self) -> bool:
+        return self._page == "Thermogram" and self.width() >= _ROOMY
+
+    def _fit_table(self) -> None:
+        """Beside the plot it is as wide as its columns and its scroll bar."""
+        wanted = min(self.table.horizontalHeader().length() + 12, round(0.6 * self.width()))
+        self.table.setMinimumWidth(wanted if self._has_both else 0)
+        self.table.setMaximumWidth(wanted if self._has_both else 2**20)
 
     def _show_frame(self) -> None:
         self._draw()
@@ -241,6 +250,7 @@ class PicturePages(QWidget):
                 self.table.show_table(sides.sides_table(result, result.sides))
         else:
             self.table.show_table(figures.regions_table(self.player.measures))
+            self._fit_table()
             figure = (
                 figures.histogram_figure(result)
                 if not result.rewarming

@@ -25,6 +25,12 @@ from medseg_gui.modalities.thermal.ui.labelling import same_subject, with_region
 from medseg_gui.widgets.forms.blocks_view import BlocksView
 from medseg_gui.widgets.parts import STRETCH, button, column, label, row, tooltip
 
+_NO_SUBJECT = Notice(
+    "These pictures have no subject, and are taken for one person's. If they are not, type each one's "
+    "Subject on the left.",
+    "warning",
+)
+
 
 def _failures(errors: Sequence[str]) -> list[Notice]:
     text = f"{len(errors)} of the files could not be analysed, and are left out."
@@ -65,6 +71,7 @@ class CoursePage(QWidget):
             title = f"Course of {found[0].subject or 'the open pictures'}"
             return [
                 *_failures(errors),
+                *([] if found[0].subject else [_NO_SUBJECT]),
                 course_figure(found[0], title),
                 _with_files(
                     course_table(found, identifiers=True), [runner.names[path] for path in found[0].paths]
