@@ -83,6 +83,10 @@ class IconButton(QToolButton):
         self._name = name
         self._draw()
 
+    def show_title(self, shown: bool) -> None:
+        styles = Qt.ToolButtonStyle
+        self.setToolButtonStyle(styles.ToolButtonTextBesideIcon if shown else styles.ToolButtonIconOnly)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         # A collapsing panel squeezes it, and the icon's font then has no size.
         if min(self.width(), self.height()) >= _SMALLEST_ICON_BUTTON:

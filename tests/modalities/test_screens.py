@@ -1,7 +1,7 @@
 """Every page of every tab on the smallest screen: nothing is squeezed away or cut off."""
 
 import pytest
-from PySide6.QtWidgets import QAbstractButton, QLabel, QTabBar
+from PySide6.QtWidgets import QAbstractButton, QLabel, QScrollArea, QTabBar, QTreeView
 
 from medseg_gui.modalities import MODALITIES
 from medseg_gui.widgets.editing.picture_viewer import PictureViewer
@@ -27,6 +27,12 @@ def faults(bench):
     for each in shown(bench, QLabel):
         if not each.wordWrap() and each.fontMetrics().horizontalAdvance(each.text()) > each.width() + 2:
             yield each.text()
+    for each in shown(bench, QScrollArea):
+        if each.widget().width() > each.viewport().width():
+            yield f"{each.widget().width()} px in a panel of {each.viewport().width()}"
+    for each in shown(bench, QTreeView):
+        if each.horizontalScrollBar().isVisible():
+            yield f"a tree of {each.header().length()} px in {each.width()}"
 
 
 @pytest.mark.parametrize("modality", MODALITIES, ids=lambda modality: modality.name)

@@ -36,7 +36,7 @@ class Settings(TabSettings):
         limits=(0.01, 100),
         step=0.01,
         slider=False,
-        unset="Unknown",
+        unset="Not given",
         own=True,
         applies=lambda settings: settings.timestamps is None,
     )

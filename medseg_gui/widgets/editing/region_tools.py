@@ -128,9 +128,8 @@ class RegionTools(QObject, Generic[DrawingsT]):
 
     def show_titles(self, shown: bool) -> None:
         """Without them the tools fit a narrow window."""
-        styles = Qt.ToolButtonStyle
         for each in self.buttons.values():
-            each.setToolButtonStyle(styles.ToolButtonTextBesideIcon if shown else styles.ToolButtonIconOnly)
+            each.show_title(shown)
 
     def keys(self) -> Keys:
         return self._editor.keys()

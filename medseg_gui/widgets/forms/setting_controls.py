@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
+    QLabel,
     QLineEdit,
     QSizePolicy,
     QSlider,
@@ -21,7 +22,7 @@ from medseg_gui.core.errors import UserError, readable
 from medseg_gui.core.settings import NOT_GIVEN, Setting
 from medseg_gui.core.typed_numbers import read_typed
 from medseg_gui.widgets.forms import dialogs
-from medseg_gui.widgets.parts import STRETCH, IconButton, button, column, label, row, tooltip
+from medseg_gui.widgets.parts import IconButton, button, column, label, row, tooltip
 
 _LOG_TICKS = 200
 
@@ -140,8 +141,7 @@ class NumberControl(Control):
         self.slider.valueChanged.connect(lambda tick: self.edited.emit(self._value(tick), self._gesture))
         self.slider.sliderPressed.connect(lambda: self._hold(True))
         self.slider.sliderReleased.connect(lambda: self._hold(False))
-        name = label(setting.label, wrap=True)
-        name.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        name = _name_of(setting)
         self.setLayout(column(row(name, self.box, self.reset, spacing=2), self.slider, spacing=0))
         if not (setting.slider and setting.limits):
             self.slider.hide()
@@ -234,7 +234,7 @@ class FileControl(Control):
         self.choose.setFixedWidth(108)
         self.reset = IconButton("close", "Stop using this file", colour="muted")
         self.reset.clicked.connect(lambda: self.edited.emit(None, None))
-        self.setLayout(row(label(setting.label), STRETCH, self.choose, self.reset, spacing=2))
+        self.setLayout(row(_name_of(setting), self.choose, self.reset, spacing=2))
 
     def show_value(self, value: Any, automatic: float | None) -> None:
         text = self.fontMetrics().elidedText(
@@ -247,6 +247,13 @@ class FileControl(Control):
     def _choose(self) -> None:
         if path := dialogs.file_to_open(self, self.setting.label, self.setting.patterns):
             self.edited.emit(path, None)
+
+
+def _name_of(setting: Setting) -> QLabel:
+    """It takes the room that its row has left, and wraps in a narrow panel."""
+    name = label(setting.label, wrap=True)
+    name.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    return name
 
 
 def control_for(setting: Setting) -> Control:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 from medseg_gui.core import workspace
 from medseg_gui.formats.video import frames_of, open_capture
 from medseg_gui.modalities import MODALITIES
+from medseg_gui.modalities.capsule.example.synthetic import SyntheticStudy
 from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding, Pointer
 from medseg_gui.modalities.capsule.settings import Label
 from tests import driving
@@ -59,6 +60,15 @@ def test_candidates_are_shown_and_confirmed(window, view):
     driving.click(view.candidates.never)
     driving.settle(window)
     assert window.tab.workbench.answer.summary.metrics[0].text == "Caecum not reached"
+
+
+def test_a_study_that_starts_in_the_stomach_offers_its_first_frame_first(window, tmp_path):
+    window.show_tab("capsule")
+    driving.drop(window, SyntheticStudy([(1, 70), (2, 200)], seed=5).write(tmp_path / "late.avi"))
+    panel = window.tab.workbench.view.candidates
+    panel.tabs.setCurrentIndex(0)
+    driving.click(panel.accept[0])
+    assert (landmarks(window)[0].frame, landmarks(window)[0].confirmed) == (0, True)
 
 
 def test_a_label_solves_the_rest_again(window, view):

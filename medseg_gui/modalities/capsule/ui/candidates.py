@@ -90,13 +90,16 @@ class CandidatePanel(QWidget):
             landmark, count = result.landmarks[self.landmark], len(result.features)
             self.state.setText(f"{standing_of(landmark)}: {landmark_text(result, landmark).lower()}")
             gap = min(10, count // 1000 + 1)
-            around = (frame + step for frame in landmark.candidates for step in (-gap, 0, gap))
+            offered = list(landmark.candidates)
+            if landmark.frame == 0 and 0 not in offered:  # It is no change, and so no candidate.
+                offered = [0, *offered][: len(self.accept)]
+            around = (frame + step for frame in offered for step in (-gap, 0, gap))
             # While a study is read, its candidates would change under the pointer.
             self._frames = [max(0, min(frame, count - 1)) for frame in around] if result.measured else []
         for rank, (caption, accept) in enumerate(zip(self._captions, self.accept, strict=True)):
-            offered = 3 * rank < len(self._frames)
-            accept.setVisible(offered)
-            caption.setText(frame_text(result, self._frames[3 * rank + 1]) if offered else "")
+            is_offered = 3 * rank < len(self._frames)
+            accept.setVisible(is_offered)
+            caption.setText(frame_text(result, self._frames[3 * rank + 1]) if is_offered else "")
         self._show_thumbnails()
         missing = [frame for frame in self._frames if frame not in self._thumbnails]
         if missing and self._footage:

@@ -33,9 +33,13 @@ class MarkList(TakesKeys, QWidget):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemClicked.connect(self._visit)
         self.list.itemActivated.connect(self._visit)
-        self.remove = IconButton("delete-outline", "Remove the selected mark (Delete).")
+        self.remove = IconButton("delete-outline", "Remove the selected mark (Delete).", colour="muted")
+        self._empty = label("Nothing marked yet. Press B on a finding.", "muted", True)
         self.remove.clicked.connect(self._remove)
-        self.setLayout(column(row(label("Your marks", "heading"), STRETCH, self.remove), self.list))
+        self.setLayout(
+            column(row(label("Your marks", "heading"), STRETCH, self.remove), self._empty, self.list)
+        )
+        self.remove.hide()
 
     def show_annotations(self, annotations: Annotations) -> None:
         if annotations == self._annotations:
@@ -43,6 +47,8 @@ class MarkList(TakesKeys, QWidget):
         self._annotations = annotations
         marks: list[Mark] = [*annotations.confirmations, *annotations.labels, *annotations.bookmarks]
         self._marks = sorted(marks, key=lambda mark: (mark.frame is None, mark.frame or 0))
+        self._empty.setVisible(not marks)
+        self.remove.setVisible(bool(marks))
         self.list.clear()
         for mark in self._marks:
             symbol, text = _describe(mark)
@@ -68,7 +74,9 @@ class MarkList(TakesKeys, QWidget):
 
 
 def _describe(mark: Mark) -> tuple[str, str]:
-    place = "Not reached:" if mark.frame is None else f"{mark.frame + 1:,} "
+    if isinstance(mark, Confirmation) and mark.frame is None:
+        return "flag", f"No {mark.landmark} image"
+    place = f"{(mark.frame or 0) + 1:,} "
     match mark:
         case CapsuleFinding():
             return "bookmark", f"{place} {mark.title if mark.kind else mark.note or 'Finding'}"

@@ -52,6 +52,7 @@ class AxisControls(QWidget):
         self.linear_width.box.setFixedWidth(82)
         for choice in (self.channel, self.kind):
             choice.setMinimumContentsLength(4)
+        self.channel.setMinimumWidth(60)
         # On one line, which leaves the height to the plots.
         self._width_parts = self.linear_width.slider, self.linear_width.box, self.linear_width.reset
         for part in self._width_parts:

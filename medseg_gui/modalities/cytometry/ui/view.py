@@ -60,6 +60,7 @@ _TOOLS = {
     "range": ("arrow-expand-horizontal", "Range (I): drag along the x axis."),
     "quadrant": ("border-inside", "Quadrants (Q): click where they meet."),
 }
+_ROOMY = 560  # Pixels of width from which the toolbar has room for a title.
 
 
 class View(ModalityView[EventFile, Settings, Annotations, Result]):
@@ -125,6 +126,9 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
 
     def turn_to(self, page: str) -> None:
         self.pages.setCurrentIndex(_PAGES.index(page))
+
+    def resizeEvent(self, event: object) -> None:
+        self.templates.show_title(self.width() >= _ROOMY)
 
     def show_data(self, data: EventFile | None) -> None:
         self._offers.forget()
@@ -218,6 +222,7 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
         self.plot_size.setAccessibleName("Size of the plots")
         self.plot_size.valueChanged.connect(self.sheet.size_plots)
         self.templates = IconButton("view-dashboard-outline", "Use or save a panel's template.", "Template")
+        self.templates.setMinimumWidth(28)
         self.templates.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.templates.setMenu(TemplateMenu(self.editor, self.templates))
         shown = self.new_plot, self.enlarge, self.plot_style, self.plot_size
