@@ -11,7 +11,7 @@ from medseg_gui.widgets.parts import column, label
 
 SCALE_ICON, SCALE_HINT = "tape-measure", "Drag along something of known length, then type that length."
 LENGTH = Setting(
-    "Scale line is",
+    "Scale line",
     "The true length of the line that you drew. 10 µm is 0.01 mm.",
     "mm",
     (0.0001, 10_000),
@@ -33,7 +33,7 @@ class ScaleDialog(Question):
         self.length.show_value(None, None)
         self.length.refused.connect(self._problem.setText)
         self.length.edited.connect(self._problem.clear)
-        about = label(f"The line is {pixels:.1f} pixels long.")
+        about = label(f"The line is {pixels:.1f} pixels long. Type its true length in millimetres.")
         self.setLayout(column(about, self.length, self._problem, self.footer(), margin=MARGIN))
         self.length.box.setFocus()
         self.length.box.selectAll()

@@ -93,6 +93,23 @@ def test_plots_are_moved_closed_and_restyled_and_colours_stay(window, view):
     )
 
 
+def test_keys_on_the_page_of_statistics_leave_the_gates_alone(window, view):
+    press(window, "Use Lymphocyte subsets")
+    view.editor.select("B cells")
+    view.turn_to("Statistics")
+    gates, numbers = view.editor.tree.gates, view.editor.layout.statistics
+    view.statistics.numbers.selectRow(0)
+    view.statistics.numbers.setFocus()
+    for key in (Qt.Key.Key_R, Qt.Key.Key_Delete):
+        driving.key(window, key)
+    driving.settle(window)
+    assert (view.editor.tree.gates, view.editor.layout.statistics) == (gates, numbers[1:])
+    view.statistics.populations.setFocus()
+    driving.key(window, Qt.Key.Key_Delete)
+    driving.settle(window)
+    assert view.editor.tree.gates == gates
+
+
 def test_a_template_is_offered_given_a_range_saved_and_compared(window, view, monkeypatch):
     press(window, "Use Lymphocyte subsets")
     view.turn_to("Statistics")

@@ -32,6 +32,7 @@ _ID = Qt.ItemDataRole.UserRole
 _NUMBERS = range(1, 5)
 _BESIDE_NAME = 26  # Pixels, for the swatch and the margins.
 _STYLE = """
+QTreeView { selection-background-color: transparent; }
 QTreeView::branch { background: transparent; }
 QTreeView::item { padding: 2px 0; }
 QHeaderView::section { padding: 3px 1px; }

@@ -16,6 +16,7 @@ from medseg_gui.modalities.cytometry.layout import Statistic
 from medseg_gui.modalities.cytometry.measures import KINDS
 from medseg_gui.modalities.cytometry.report import content, numbers
 from medseg_gui.modalities.cytometry.ui.editor import Editor
+from medseg_gui.widgets.commands import Keys, Selection, TakesKeys
 from medseg_gui.widgets.forms.dialog_frame import MARGIN, Question
 from medseg_gui.widgets.forms.setting_controls import ComboBox
 from medseg_gui.widgets.forms.table_view import TableView
@@ -25,7 +26,7 @@ _INVITATION = "Add the numbers that your report begins with, each with its refer
 _LIMITS = Setting("Low", "", kind=float), Setting("High", "", kind=float)
 
 
-class StatisticsPage(QWidget):
+class StatisticsPage(TakesKeys, QWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
         self._editor, host, self._typing = editor, editor.host, object()
@@ -73,6 +74,9 @@ class StatisticsPage(QWidget):
                 self.title.setText(layout.title)
             for name, box in self.parts.items():
                 box.setChecked(getattr(layout, name))
+
+    def keys(self) -> Keys:
+        return Selection.REMOVE.does(self._remove, when=self.numbers.hasFocus())
 
     def _edit(self) -> None:
         if (at := self.numbers.currentIndex().row()) >= 0:

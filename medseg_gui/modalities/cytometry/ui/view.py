@@ -167,10 +167,12 @@ class View(ModalityView[EventFile, Settings, Annotations, Result]):
             self._offers.consider(result)
 
     def keys(self) -> Keys:
+        if not self._plots.isVisible():  # Delete, beside a table, must not take a gate.
+            return Selection.CANCEL.does(self._let_go)
         return {
             **Cytometry.TOOL.does(self._use),
-            **Cytometry.ENLARGE.does(self.enlarge.click, when=self._plots.isVisible()),
-            **Cytometry.MOVE_PLOT.does(self.sheet.move_plot, when=self._plots.isVisible()),
+            **Cytometry.ENLARGE.does(self.enlarge.click),
+            **Cytometry.MOVE_PLOT.does(self.sheet.move_plot),
             **Selection.CANCEL.does(self._let_go),
             **Selection.REMOVE.does(
                 lambda: self.editor.remove([self.editor.selected]), when=self.editor.result
