@@ -9,7 +9,7 @@ from medseg_gui.core.arrays import Array
 from medseg_gui.modalities.images.hierarchy.enlarging import Box
 from medseg_gui.modalities.images.image import Image, Spacing
 
-_LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601.
+_OPENCV_TYPES = (np.uint8, np.uint16, np.int16, np.float32)
 _LEAST_CORNERS = 50  # A small outline is straightened by at most its length over this.
 _DIRECTIONS = np.stack([turn(np.linspace(0, np.pi, 720, endpoint=False)) for turn in (np.cos, np.sin)])
 
@@ -47,18 +47,21 @@ def measure(mask: Array, box: Box, image: Image, spacing: Spacing | None, grain:
     """`mask` covers `box`. `grain` is the size of the pixels that its outline was found on."""
     if not (pixels := int(np.count_nonzero(mask))):
         return Measures()
-    planes = [plane[mask] for plane in np.moveaxis(np.atleast_3d(image.values[box]), 2, 0)]
-    channels = tuple(map(_intensity, image.channels, planes))
+    marked, values = np.ascontiguousarray(mask).view(np.uint8), image.values[box]
+    values = values if values.dtype in _OPENCV_TYPES else values.astype(float)
+    split = cv2.split(values)
+    planes = [_intensity(plane, marked, pixels) for plane in split]
+    channels = tuple(replace(each, channel=name) for name, each in zip(image.channels, planes, strict=False))
     found = Measures(pixels, None, channels=channels)
     if not image.stains:
-        lit = [plane for plane in planes if plane.any()]
+        lit = [each for each in planes if each.min or each.max]
         # One stain that was saved in one colour keeps its own values.
-        grey = np.dot(_LUMA, planes) if len(lit) > 1 else [*lit, planes[0]][0]
-        _, mean, sd, least, most = astuple(_intensity("", grey))
+        grey = _intensity(_luma(*split), marked, pixels) if len(lit) > 1 else [*lit, planes[0]][0]
+        _, mean, sd, least, most = astuple(grey)
         found = replace(found, mean_intensity=mean, sd_intensity=sd, min_intensity=least, max_intensity=most)
     if spacing is None:
         return found
-    area, marked = pixels * spacing[0] * spacing[1], mask.astype(np.uint8)
+    area = pixels * spacing[0] * spacing[1]
     contours, family = cv2.findContours(marked, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     # Contours join the centres of the outermost pixels; half a pixel further out, a loop is π pixels longer.
     loops = np.where(family[0, :, 3] < 0, 1, -1).sum()
@@ -77,9 +80,17 @@ def measure(mask: Array, box: Box, image: Image, spacing: Spacing | None, grain:
     )
 
 
-def _intensity(channel: str, values: Array) -> Intensity:
-    sd = values.std(dtype=float, ddof=1) if len(values) > 1 else 0
-    return Intensity(channel, *map(float, (values.mean(dtype=float), sd, values.min(), values.max())))
+def _intensity(plane: Array, marked: Array, pixels: int) -> Intensity:
+    mean, sd = (each.item() for each in cv2.meanStdDev(plane, mask=marked))
+    least, most = cv2.minMaxLoc(plane, marked)[:2]
+    mean = min(max(mean, least), most)  # Rounding can put an even patch's mean beside its one value.
+    return Intensity("", mean, sd * (pixels / max(pixels - 1, 1)) ** 0.5, least, most)
+
+
+def _luma(red: Array, green: Array, blue: Array) -> Array:
+    """By ITU-R BT.601, and not rounded."""
+    grey = cv2.addWeighted(red, 0.299, green, 0.587, 0, dtype=cv2.CV_32F)
+    return np.asarray(cv2.addWeighted(grey, 1, blue, 0.114, 0, grey, cv2.CV_32F))
 
 
 def _length(contour: Array, spacing: Spacing, grain: float) -> float:

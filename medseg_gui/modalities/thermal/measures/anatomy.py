@@ -40,10 +40,14 @@ class Branching:
 
 def main_parts(body: Array) -> list[Array]:
     """The large connected parts, from left to right."""
-    _, parts, statistics, centres = cv2.connectedComponentsWithStats(body.view(np.uint8))
-    areas = statistics[1:, cv2.CC_STAT_AREA]
-    large = 1 + np.flatnonzero(areas >= _MAIN_SHARE * areas.max(initial=1))
-    return [parts == number for number in sorted(large, key=lambda number: centres[number, 0])]
+    count, parts = cv2.connectedComponents(body.view(np.uint8))
+    # Sizes are judged on a grid, as OpenCV's own statistics take most of a slider's time on a large picture.
+    step = max(1, max(body.shape) // _WORKING_SIDE)
+    rows, columns = np.nonzero(body[::step, ::step])
+    numbers = parts[rows * step, columns * step]
+    areas, across = (np.bincount(numbers, weights, count) for weights in (None, columns))
+    large = np.flatnonzero(areas >= _MAIN_SHARE * areas.max(initial=1))
+    return [parts == number for number in sorted(large.tolist(), key=lambda n: across[n] / areas[n])]
 
 
 def points_of(mask: Array) -> Array:
