@@ -18,6 +18,7 @@ from medseg_gui.core.settings import settings_of
 from medseg_gui.core.study import AnnotationsT, SettingsT, Source, Study
 from medseg_gui.networks.catalogue import Network
 from medseg_gui.shell.analyser import Analyser
+from medseg_gui.shell.attaching import owners
 from medseg_gui.shell.document import Document
 from medseg_gui.shell.exporter import Exporter
 from medseg_gui.widgets.forms import dialogs
@@ -80,8 +81,27 @@ class TabHost(QObject, Generic[SettingsT, AnnotationsT, ResultT]):
             self.edit(f"Change {names}", self.study.with_settings(settings, self._one_file), gesture)
 
     def change_settings(self, changes: Mapping[str, Any], gesture: object = None) -> None:
-        """By name, for the generated controls and for dropped files."""
+        """By name, for the generated controls."""
         self.set_settings(replace(self.settings, **changes), gesture)
+
+    def attach(self, dropped: Sequence[tuple[str, Path]]) -> None:
+        """Files that are the values of the named settings."""
+        study, unplaced = self.study, list[Path]()
+        for setting in settings_of(self._modality.settings):
+            files = list(dict.fromkeys(path for name, path in dropped if name == setting.name))
+            # A setting that all sources share can hold only one file.
+            sources = [each.path for each in study.sources] if setting.own else []
+            places = owners(files, sources, study.current)
+            unplaced += [file for file in files if file not in places]
+            for file, index in places.items():
+                settings = replace(study.inputs(study.sources[index]).settings, **{setting.name: file})
+                study = study.with_settings(settings, self._one_file, index)
+        if study != self.study:
+            self.edit("Use the dropped files", study)
+        if unplaced:
+            names = ", ".join(file.name for file in unplaced[:5])
+            text = f"Not used, as it is unclear what each belongs with: {names}. Drop them one at a time."
+            self.notify(Notice(text, "warning"))
 
     def annotate(self, text: str, annotations: AnnotationsT, gesture: object = None) -> None:
         if self.study.sources:

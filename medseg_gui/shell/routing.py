@@ -44,12 +44,7 @@ def route(
         fits = {modality: _fit(modality, path, as_a_whole[modality]) for modality in modalities}
         best = max(modalities, key=lambda m: (fits[m], m is current, as_a_whole[m]))
         chosen = current if chosen_tab and fits[current] >= Fit.POSSIBLE else best
-        takers = [
-            m
-            for m in modalities
-            if m.attaches(path) and (m is current or fits[best] < Fit.POSSIBLE or not fits[m])
-        ]
-        if takers:
+        if takers := [m for m in modalities if m.attaches(path)]:
             attachable.append((path, takers, chosen if fits[chosen] >= Fit.POSSIBLE else None))
         elif fits[chosen]:
             routes.opened.setdefault(chosen, []).append(path)
@@ -58,8 +53,9 @@ def route(
         for modality in modalities:
             if fits[modality] >= Fit.POSSIBLE and (modality is not chosen or takers):
                 routes.others.setdefault(modality, []).append(path)
+    with_sources = {*routes.opened, *([current] if has_source else [])}
     for path, takers, opener in attachable:
-        taker = next((m for m in takers if m in routes.opened or (m is current and has_source)), None)
+        taker = next((m for m in (*routes.opened, current) if m in takers and m in with_sources), None)
         if taker is None and opener:
             routes.opened.setdefault(opener, []).append(path)
             routes.others[opener].remove(path)

@@ -128,7 +128,7 @@ class MainWindow(TakesKeys, QMainWindow):
             return
         routes = route(paths, MODALITIES, self.tab.modality, bool(self.tab.host.study.sources), chosen_tab)
         for modality in dict.fromkeys([*routes.opened, *(taker for taker, _, _ in routes.attached)]):
-            attached = {name: path for taker, name, path in routes.attached if taker is modality}
+            attached = [(name, path) for taker, name, path in routes.attached if taker is modality]
             self._open_in(modality, routes.opened.get(modality, []), attached)
         self._offer_other_tabs(routes)
         if routes.unknown:
@@ -236,22 +236,21 @@ class MainWindow(TakesKeys, QMainWindow):
         if accepted:
             self.preferences.letterhead = text
 
-    def _open_in(self, modality: AnyModality, paths: list[Path], attached: dict[str, Path]) -> None:
+    def _open_in(self, modality: AnyModality, paths: list[Path], attached: list[tuple[str, Path]]) -> None:
         host = self.tabs[modality.name].host
         self.show_tab(modality.name)
 
         def opened() -> None:
             for path in paths[:10]:
                 self._remember(path)
-            if attached:
-                host.change_settings(attached)
+            host.attach(attached)
 
         if paths:
             host.open(paths, opened)
         elif host.study.sources:
             opened()
         else:
-            names = ", ".join(path.name for path in attached.values())
+            names = ", ".join(path.name for _, path in attached)
             host.notify(
                 Notice(f"{names} belongs with a recording. Open that first, then drop this again.", "warning")
             )
@@ -275,7 +274,7 @@ class MainWindow(TakesKeys, QMainWindow):
         for index, source in reversed(list(enumerate(host.study.sources))):
             if (source.path in paths or source.path.parent in paths) and not source.annotations:
                 host.close_source(index)
-        self._open_in(modality, paths, {})
+        self._open_in(modality, paths, [])
 
     def _turn_to(self, index: int) -> None:
         self._pages.setCurrentIndex(index)

@@ -35,7 +35,7 @@ class Detail(TakesKeys, QWidget):
         self.folded.setMaximumHeight(150)
         self._title.setFont(font(15, bold=True))
         self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        back = IconButton("arrow-left", "Back to the gallery (Escape)", "Gallery")
+        back = IconButton("arrow-left", "Back to the cards (Escape)", "Back")
         earlier, later = IconButton("chevron-left", "Previous card"), IconButton("chevron-right", "Next card")
         back.clicked.connect(self.closed)
         earlier.clicked.connect(lambda: self._step(-1))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from medseg_gui.core.errors import UserError
@@ -37,7 +38,7 @@ class FilterBar(QWidget):
             (self.value, 2),
             (button("Apply", self._apply), 0),
         ):
-            layout.addWidget(widget, stretch)
+            layout.addWidget(widget, stretch, Qt.AlignmentFlag.AlignBottom)
         self.setLayout(layout)
 
     def show_sheet(self, sheet: Sheet | None) -> None:

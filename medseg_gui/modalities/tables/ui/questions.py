@@ -173,7 +173,8 @@ class ComparePage(_Adjusting):
         super().__init__(host)
         self.pick("by", "Compare by", _any)
         self.table, self._shown = TableView(), object()
-        self.top.addLayout(row(self.adjust, button("Copy", self._copy), button("Save…", self._save)))
+        buttons = holder(row(self.adjust, button("Copy", self._copy), button("Save…", self._save)))
+        self.top.addWidget(buttons, 0, Qt.AlignmentFlag.AlignBottom)
         self.body.addWidget(self.table, 1)
         self.body.addLayout(self.adjustment)
 
