@@ -1,5 +1,6 @@
 """The size, shape and brightness of a mask."""
 
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 
 import cv2
@@ -56,7 +57,7 @@ def measure(mask: Array, box: Box, image: Image, spacing: Spacing | None, grain:
     if not image.stains:
         lit = [each for each in planes if each.min or each.max]
         # One stain that was saved in one colour keeps its own values.
-        grey = _intensity(_luma(*split), marked, pixels) if len(lit) > 1 else [*lit, planes[0]][0]
+        grey = _luma(split, marked, pixels) if len(lit) > 1 else [*lit, planes[0]][0]
         _, mean, sd, least, most = astuple(grey)
         found = replace(found, mean_intensity=mean, sd_intensity=sd, min_intensity=least, max_intensity=most)
     if spacing is None:
@@ -87,10 +88,13 @@ def _intensity(plane: Array, marked: Array, pixels: int) -> Intensity:
     return Intensity("", mean, sd * (pixels / max(pixels - 1, 1)) ** 0.5, least, most)
 
 
-def _luma(red: Array, green: Array, blue: Array) -> Array:
-    """By ITU-R BT.601, and not rounded."""
-    grey = cv2.addWeighted(red, 0.299, green, 0.587, 0, dtype=cv2.CV_32F)
-    return np.asarray(cv2.addWeighted(grey, 1, blue, 0.114, 0, grey, cv2.CV_32F))
+def _luma(planes: Sequence[Array], marked: Array, pixels: int) -> Intensity:
+    """By ITU-R BT.601. It is summed in thousandths, which single precision holds exactly for bytes."""
+    red, green, blue = planes
+    depth = cv2.CV_32F if red.dtype == np.uint8 else cv2.CV_64F
+    grey = cv2.addWeighted(red, 299, green, 587, 0, dtype=depth)
+    found = _intensity(cv2.addWeighted(grey, 1, blue, 114, 0, grey, depth), marked, pixels)
+    return Intensity("", *(value / 1000 for value in astuple(found)[1:]))
 
 
 def _length(contour: Array, spacing: Spacing, grain: float) -> float:
