@@ -95,6 +95,7 @@ class LibraryPage(QWidget):
         for index, marker in enumerate(assessment.markers if assessment else ()):
             assert assessment is not None
             choice, channel = ComboBox(), assessment.matching.channel(marker)
+            choice.setMinimumContentsLength(4)
             choice.setAccessibleName(f"The channel for {marker}")
             choice.addItem("None", UNMATCHED)
             for each in assessment.matching.sample.channels:
