@@ -146,3 +146,14 @@ def test_a_tool_takes_its_hint_back(window, movie):
     assert "Click the corners" in window.status.pointer.text()
     driving.click(tool)
     assert not window.status.pointer.text()
+
+
+def test_undo_takes_back_entered_text_while_its_box_has_the_focus(window, movie):
+    driving.drop(window, movie)
+    form = window.tab.workbench.form
+    form.sections["Recording"].heading.setChecked(True)
+    form.controls["frames"].box.setFocus()
+    QTest.keyClicks(form.controls["frames"].box, "10:100\r")
+    assert window.tab.host.settings.frames == "10:100"
+    driving.key(window, Qt.Key.Key_Z, driving.CONTROL)
+    assert not window.tab.host.settings.frames

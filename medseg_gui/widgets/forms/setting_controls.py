@@ -88,10 +88,7 @@ class NumberBox(QDoubleSpinBox):
 
     def event(self, event: QEvent) -> bool:
         # Ctrl+Z must undo the edit of the study, not the typing in this box.
-        undoing = isinstance(event, QKeyEvent) and (
-            event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
-        )
-        return False if undoing else super().event(event)
+        return False if _is_undo(event) else super().event(event)
 
     def textFromValue(self, value: float) -> str:
         return self._setting.spell(value)
@@ -209,10 +206,16 @@ class SwitchControl(Control):
         self.box.setChecked(value)
 
 
+class _TextBox(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        # Once the text is entered, Ctrl+Z undoes the edit of the study.
+        return False if _is_undo(event) and not self.isModified() else super().event(event)
+
+
 class TextControl(Control):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self.box = QLineEdit()
+        self.box = _TextBox()
         self.box.setAccessibleName(setting.label)
         self.box.setPlaceholderText(setting.unset if setting.optional else "")
         self.box.editingFinished.connect(self._typed)
@@ -247,6 +250,11 @@ class FileControl(Control):
     def _choose(self) -> None:
         if path := dialogs.file_to_open(self, self.setting.label, self.setting.patterns):
             self.edited.emit(path, None)
+
+
+def _is_undo(event: QEvent) -> bool:
+    keys = QKeySequence.StandardKey
+    return isinstance(event, QKeyEvent) and (event.matches(keys.Undo) or event.matches(keys.Redo))
 
 
 def _name_of(setting: Setting) -> QLabel:

@@ -32,6 +32,8 @@ def test_a_matrix_opens_here_and_is_measured(window, tmp_path):
     difference = window.tab.workbench.answer.summary.metrics[-1]
     assert difference.label == "Region 1 − Region 2" and difference.value == pytest.approx(9, abs=1.2)
     driving.wait_until(lambda: len(view.pictures.table.table.rows) == 3)
+    view.regions.list.setCurrentRow(0)
+    assert 145 < view.viewer._lines[-1].x.mean() < 180  # The mark of that region's coldest point.
     before = window.tab.analyser.result.body.mask.sum()
     driving.drag_slider(window.tab.workbench.form.controls["threshold"].slider, 0.5, 0.78)
     driving.settle(window)

@@ -42,11 +42,11 @@ def caption(result: Result) -> str:
         mean = Metric("", mean_asymmetry(result.asymmetry), "°C", 2)
         return result.why_no_asymmetry or f"Mean difference between mirrored places: {mean.text}."
     text = f"Orange is the other side's outline (Dice {sides.pair.overlay.dice:.2f})."
-    return (
-        f"{text} The ring marks the most distinct spot: {sides.spot.difference:+.1f} °C."
-        if sides.spot
-        else text
-    )
+    if not sides.spot:
+        return text
+    if round(sides.spot.difference, 1) == 0:
+        return f"{text} Even the most distinct spot, in the ring, is no warmer than the other side."
+    return f"{text} The ring marks the most distinct spot: {sides.spot.difference:+.1f} °C."
 
 
 def sides_table(result: Result, sides: Sides) -> Table:

@@ -78,6 +78,7 @@ class PicturePages(QWidget):
         self.lock.clicked.connect(self._lock_scale)
         self.photo.clicked.connect(self._draw)
         self.reset_line.clicked.connect(lambda: self._move_line(None, None))
+        self.regions.list.currentRowChanged.connect(lambda _: self._draw())
         self.handles.moved.connect(self._move_line)
         self.viewer.hovered.connect(self._point_at)
         self.player.moved.connect(self._show_frame)
