@@ -56,9 +56,9 @@ def volume_error(folder, kind, seed, picker):
     return 100 * ((found["volume_mm3"] or 0) / (share.sum() * PIXEL_MM**2 * spacing) - 1)
 
 
-def accuracy(folder, pickers, seeds=HELD_OUT):
+def accuracy(folder, pickers):
     for picker in pickers:
         for kind in TISSUES:
-            errors = np.array([volume_error(folder, kind, seed, picker) for seed in seeds])
+            errors = np.array([volume_error(folder, kind, seed, picker) for seed in HELD_OUT])
             text = f"median {np.median(errors):+.1f} %, from {errors.min():+.1f} to {errors.max():+.1f}"
             yield f"Volume from one click, {picker}, simulated {kind} ({len(errors)})", text

@@ -11,7 +11,7 @@ from medseg_gui import __version__
 from medseg_gui.core.export_folder import Writers
 from medseg_gui.core.fingerprints import fingerprint
 from medseg_gui.core.labels import without_file_names
-from medseg_gui.core.report import DISCLAIMER, Notice, Report, Summary
+from medseg_gui.core.report import DISCLAIMER, Notice, Report
 from medseg_gui.core.settings import NOT_GIVEN, Setting, TabSettings, settings_of
 
 PdfWriter = Callable[[Report, Path], None]
@@ -73,7 +73,7 @@ def with_record(report: Report, origin: Provenance) -> Report:
         # Of several files, the study's settings cannot speak for what each file has of its own.
         is_idle = each.name in report.summary.idle or (each.own and len(hashes) > 1 and value == each.default)
         if not is_idle and (found is not None or not each.is_off(value)):
-            record.append((each.label, _described(each, value, report.summary)))
+            record.append((each.label, _described(each, value, found, each.name in report.summary.lacking)))
 
     def nameless(notice: Notice) -> Notice:
         return replace(notice, text=without_file_names(notice.text, origin.stand_ins))
@@ -99,10 +99,10 @@ def with_record(report: Report, origin: Provenance) -> Report:
     )
 
 
-def _described(setting: Setting, value: Any, summary: Summary) -> str:
-    if value is None and setting.name in summary.lacking:
+def _described(setting: Setting, value: Any, found: float | None, is_lacking: bool) -> str:
+    if value is None and is_lacking:
         return NOT_GIVEN
-    if value is not None or (found := summary.automatic.get(setting.name)) is None:
+    if value is not None or found is None:
         return setting.describe(value)
     rounded = float(f"{found:.4g}") if setting.kind is float else found
     return f"{setting.describe(rounded)} ({setting.unset.lower()})"

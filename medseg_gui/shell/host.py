@@ -88,7 +88,8 @@ class TabHost(QObject, Generic[SettingsT, AnnotationsT, ResultT]):
         """Files that are the values of the named settings."""
         study, unplaced = self.study, list[Path]()
         for setting in settings_of(self._modality.settings):
-            files = list(dict.fromkeys(path for name, path in dropped if name == setting.name))
+            if not (files := list(dict.fromkeys(path for name, path in dropped if name == setting.name))):
+                continue
             # A setting that all sources share can hold only one file.
             sources = [each.path for each in study.sources] if setting.own else []
             places = owners(files, sources, study.current)

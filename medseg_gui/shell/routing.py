@@ -53,9 +53,9 @@ def route(
         for modality in modalities:
             if fits[modality] >= Fit.POSSIBLE and (modality is not chosen or takers):
                 routes.others.setdefault(modality, []).append(path)
-    with_sources = {*routes.opened, *([current] if has_source else [])}
+    with_sources = [*routes.opened, *([current] if has_source else [])]
     for path, takers, opener in attachable:
-        taker = next((m for m in (*routes.opened, current) if m in takers and m in with_sources), None)
+        taker = next((m for m in with_sources if m in takers), None)
         if taker is None and opener:
             routes.opened.setdefault(opener, []).append(path)
             routes.others[opener].remove(path)

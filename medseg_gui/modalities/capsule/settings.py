@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from medseg_gui.core.settings import TabSettings, setting
+from medseg_gui.core.settings import NOT_GIVEN, TabSettings, setting
 from medseg_gui.core.signing import Ledger
 from medseg_gui.modalities.capsule.reading.findings import CapsuleFinding
 from medseg_gui.modalities.capsule.reading.notes import FrozenReading, Notes
@@ -36,7 +36,7 @@ class Settings(TabSettings):
         limits=(0.01, 100),
         step=0.01,
         slider=False,
-        unset="Not given",
+        unset=NOT_GIVEN,
         own=True,
         applies=lambda settings: settings.timestamps is None,
     )

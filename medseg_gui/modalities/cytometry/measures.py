@@ -65,16 +65,6 @@ class ReportedNumber:
         return f"from {low:g}" if high is None else f"{low:g} to {high:g}"
 
 
-def measure(tree: GateTree, settings: Settings) -> tuple[ReportedNumber, ...]:
-    def attempt(statistic: Statistic) -> ReportedNumber:
-        try:
-            return ReportedNumber(statistic, _value(statistic, tree, settings))
-        except (_Unknown, Misfit, UserError) as reason:
-            return ReportedNumber(statistic, None, str(reason).rstrip("."))
-
-    return tuple(map(attempt, tree.layout.statistics))
-
-
 @dataclass(frozen=True)
 class CountedVolume:
     """The specimen that the gated events came from."""
@@ -93,14 +83,26 @@ class CountedVolume:
         return count / self.microlitres if self.microlitres and count is not None else None
 
 
-def _value(statistic: Statistic, tree: GateTree, settings: Settings) -> float:
+def measure(tree: GateTree, volume: CountedVolume) -> tuple[ReportedNumber, ...]:
+    def attempt(statistic: Statistic) -> ReportedNumber:
+        try:
+            return ReportedNumber(statistic, _value(statistic, tree, volume))
+        except (_Unknown, Misfit, UserError) as reason:
+            return ReportedNumber(statistic, None, str(reason).rstrip("."))
+
+    return tuple(map(attempt, tree.layout.statistics))
+
+
+def _value(statistic: Statistic, tree: GateTree, volume: CountedVolume) -> float:
     if not {*statistic.populations, statistic.of} <= tree.counts.keys():
         raise _Unknown("its gate is deleted, or does not fit this sample")
     count = sum(tree.counts[identity] for identity in statistic.populations)
     if statistic.kind == "count":
         return count
     if statistic.kind == "concentration":
-        return count / _microlitres(tree, settings)
+        if (concentration := volume.per_microlitre(count)) is None:
+            raise _Unknown(volume.problem or "choose “Cells per µL from”")
+        return concentration
     if statistic.kind in ("percent", "ratio"):
         # What the time gate has dropped is no part of any whole.
         whole = statistic.of or (
@@ -121,8 +123,6 @@ def _value(statistic: Statistic, tree: GateTree, settings: Settings) -> float:
 
 def _microlitres(tree: GateTree, settings: Settings) -> float:
     """Of the specimen, that the gated events came from."""
-    if settings.counting == "none":
-        raise _Unknown("choose “Cells per µL from”")
     if settings.counting == "volume":
         text = tree.sample.keywords.get("$VOL", "")
         try:

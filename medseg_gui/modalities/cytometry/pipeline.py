@@ -47,8 +47,9 @@ def analyse(data: EventFile, settings: Settings, annotations: Annotations, progr
     result = Result(
         gated(data, settings, annotations, progress.part(0, 0.2)), settings, annotations, len(data)
     )
-    numbers, volume = measure(result.tree, settings), CountedVolume.of(result.tree, settings)
-    result = _with_medians(replace(result, numbers=numbers, volume=volume), progress.part(0.2, 0.3))
+    volume = CountedVolume.of(result.tree, settings)
+    result = replace(result, numbers=measure(result.tree, volume), volume=volume)
+    result = _with_medians(result, progress.part(0.2, 0.3))
     if settings.measures_mrd:
         progress.partial(lambda: result)
         diagnosis, remarks = _diagnosis(data.path, settings, annotations, progress)

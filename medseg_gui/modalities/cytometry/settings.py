@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from medseg_gui.core.settings import TabSettings, setting
+from medseg_gui.core.settings import NOT_GIVEN, TabSettings, setting
 from medseg_gui.core.signing import Ledger
 from medseg_gui.core.study import SHARED
 from medseg_gui.modalities.cytometry.gating.gates import Gate, Matrix, Plot, Scale
@@ -146,7 +146,7 @@ class Settings(TabSettings):
         unit="per µL",
         limits=(0.001, 10_000_000),
         slider=False,
-        unset="Not given",
+        unset=NOT_GIVEN,
         group=_COUNTING,
         applies=lambda settings: settings.counting == "beads",
     )
@@ -157,7 +157,7 @@ class Settings(TabSettings):
         unit="per µL",
         limits=(1, 10_000_000),
         slider=False,
-        unset="Not given",
+        unset=NOT_GIVEN,
         group=_COUNTING,
         own=True,
         applies=lambda settings: settings.counting == "blood",

@@ -1,6 +1,5 @@
 """Judging what an object has become on the next slice."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -25,10 +24,9 @@ class Appearance:
     def of(cls, rgb: Array, mask: Array) -> "Appearance":
         return cls(_contrast(rgb, mask), _edge(rgb, mask))
 
-    def best(self, rgb: Array, masks: Sequence[Array]) -> int:
-        """Which mask's outline lies on the strongest edge of the object's own kind."""
-        strengths = [float(_edge(rgb, mask) @ self.edge) if mask.any() else -np.inf for mask in masks]
-        return strengths.index(max(strengths))
+    def sharpness(self, rgb: Array, mask: Array) -> float:
+        """How strong an edge of the object's own kind a mask's outline lies on."""
+        return float(_edge(rgb, mask) @ self.edge) if mask.any() else -np.inf
 
     def continues(self, rgb: Array, mask: Array, before: Array) -> bool:
         kept = _contrast(rgb, mask) @ self.contrast > _FADED * self.contrast @ self.contrast

@@ -121,11 +121,12 @@ class ObjectEditor:
         for frame in progress.each(frames, "Carrying"):
             image = self.stack.shown(frame, look)
             regions = self._regions(image, quiet)
-            found = [("regions", regions.followed(before, quiet))]
+            mask, maker = regions.followed(before, quiet), "regions"
             if network := self._network(image, quiet):
                 # It tends to fill the last slice's box, and so cannot be trusted where the object shrinks.
-                found.append((SAM.title, network.followed(before)))
-            maker, mask = found[appearance.best(image.rgb, [mask for _, mask in found])]
+                other = network.followed(before)
+                if appearance.sharpness(image.rgb, other) > appearance.sharpness(image.rgb, mask):
+                    mask, maker = other, SAM.title
             if not appearance.continues(image.rgb, mask, before):
                 return
             if outline := _stored(image, mask, Outline(frame, (0, 0, 0, 0), "", grain=regions.grain), maker):

@@ -26,7 +26,6 @@ from medseg_gui.widgets.parts import button, column, holder, label, row
 from medseg_gui.widgets.plots.figure_view import FigureView
 
 _NO_TABLE = Table("", (), ())
-_CHOOSE_SURVIVAL = "Choose the follow-up time, and the column that says whether the event happened."
 
 
 def _any(column: Column) -> bool:
@@ -45,13 +44,6 @@ def _show_fitted(view: TableView, table: Table, most_rows: int = 7) -> None:
     view.show_table(table)
     view.setFixedHeight(24 * min(len(table.rows), most_rows) + 38)
     view.setVisible(bool(table.rows))
-
-
-def _survival_invitation(result: Result) -> str:
-    if not (unclear := [each.event for each in result.design.follow_ups if each.level is None]):
-        return _CHOOSE_SURVIVAL
-    name, values = unclear[0].name, ", ".join(unclear[0].levels)
-    return f"Which value of {name} is the event: {values}? Choose {name} as Event, then the value beside it."
 
 
 class QuestionPage(QWidget):
@@ -80,7 +72,7 @@ class QuestionPage(QWidget):
 
     def show_result(self, result: Result | None) -> None:
         text = self.answer(result) if result else None
-        self.text.setText(self.invitation if text is None else text)
+        self.text.setText(self.invite(result) if text is None else text)
         self._answer.setVisible(text is not None)
 
     def forget(self) -> None:
@@ -90,6 +82,10 @@ class QuestionPage(QWidget):
     def answer(self, result: Result) -> str | None:
         """Show it, and return what to say of it. None if nothing was asked."""
         raise NotImplementedError
+
+    def invite(self, result: Result | None) -> str:
+        """What to say while nothing is asked."""
+        return self.invitation
 
     def ask(self, **changes: Any) -> None:
         self.host.set_settings(replace(self.host.settings, **changes))
@@ -202,7 +198,7 @@ class ComparePage(_Adjusting):
 
 
 class SurvivalPage(_Adjusting):
-    invitation = _CHOOSE_SURVIVAL
+    invitation = "Choose the follow-up time, and the column that says whether the event happened."
 
     def __init__(self, host: TablesHost) -> None:
         super().__init__(host)
@@ -213,6 +209,15 @@ class SurvivalPage(_Adjusting):
         self.top.addWidget(self.adjust, 0, Qt.AlignmentFlag.AlignBottom)
         self.figure, self.table = FigureView(), TableView()
         self.body.addLayout(column(self.figure, self.table, self.adjustment))
+
+    def invite(self, result: Result | None) -> str:
+        follow_ups = result.design.follow_ups if result else ()
+        if not (unclear := [each.event for each in follow_ups if each.level is None]):
+            return self.invitation
+        name, values = unclear[0].name, ", ".join(unclear[0].levels)
+        return (
+            f"Which value of {name} is the event: {values}? Choose {name} as Event, then the value beside it."
+        )
 
     def offer(self, result: Result) -> None:
         """Draw the curves of the columns that look like survival, unless others were chosen."""
@@ -235,7 +240,6 @@ class SurvivalPage(_Adjusting):
 
     def answer(self, result: Result) -> str | None:
         if (found := result.survival) is None:
-            self.invitation = _survival_invitation(result)
             return None
         grouping = found.groups.name if found.groups else ""
         self.figure.show_figure(survival.survival_figure(found.follow_up, found.curves, grouping, True))
